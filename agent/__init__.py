@@ -1,0 +1,1 @@
+"""Watches the stomata of a living leaf and advises a greenhouse controller."""

@@ -1,0 +1,105 @@
+"""What was seen in one frame. Plain values, so that every part can share them without importing OpenCV."""
+
+from dataclasses import dataclass
+from enum import Enum
+from math import sqrt
+from statistics import fmean
+
+Box = tuple[float, float, float, float]
+
+
+class _Word(str, Enum):
+    """A word with a number beside it, for consumers that drop strings. Append only: the order is the code."""
+
+    def __str__(self) -> str:
+        return self.value
+
+    @property
+    def code(self) -> int:
+        return list(type(self)).index(self)
+
+
+class Status(_Word):
+    OK = "ok"
+    DARK = "dark"
+    OVEREXPOSED = "overexposed"
+    BLURRED = "blurred"
+    FROZEN = "frozen"
+    NO_LEAF = "no_leaf"
+    TOO_SMALL = "too_small"
+    TOO_FEW = "too_few"
+    CAMERA_FAULT = "camera_fault"
+    MODEL_FAULT = "model_fault"
+
+
+class State(_Word):
+    CLOSED = "closed"
+    SOPEN = "sopen"
+    MOPEN = "mopen"
+    LOPEN = "lopen"
+    OPEN = "open"  # from a model that knows only two states
+    UNREADABLE = "unreadable"
+
+
+OPEN_STATES = (State.SOPEN, State.MOPEN, State.LOPEN, State.OPEN)
+
+
+@dataclass(frozen=True)
+class Stoma:
+    box: Box  # x1, y1, x2, y2 in the frame's pixels
+    score: float
+    state: State
+    openness: float | None  # pore width over pore length
+
+
+@dataclass(frozen=True)
+class Analysis:
+    status: Status
+    stomata: tuple[Stoma, ...] = ()
+    analysis_ms: float = 0.0
+    stoma_px: float | None = None  # typical stoma length; passing it to the next analysis skips the search for scale
+    brightness: float | None = None  # mean grey level, 0 to 1
+    sharpness: float | None = None  # higher is sharper; comparable only within one scene
+
+    def count(self, *states: State) -> int:
+        return sum(stoma.state in states for stoma in self.stomata)
+
+    @property
+    def open(self) -> int:
+        return self.count(*OPEN_STATES)
+
+    @property
+    def closed(self) -> int:
+        return self.count(State.CLOSED)
+
+    @property
+    def open_ratio(self) -> float | None:
+        return self.open / (self.open + self.closed) if self.status is Status.OK else None
+
+    @property
+    def ratio_interval(self) -> tuple[float, float] | None:
+        """Wilson's 95% interval. It covers counting error in this one field, not the rest of the leaf."""
+        if (ratio := self.open_ratio) is None:
+            return None
+        read = self.open + self.closed
+        pull = 1.96**2 / read
+        centre, reach = ratio + pull / 2, sqrt(pull * ratio * (1 - ratio) + pull**2 / 4)
+        return max(0.0, (centre - reach) / (1 + pull)), min(1.0, (centre + reach) / (1 + pull))
+
+    @property
+    def mean_openness(self) -> float | None:
+        measured = [stoma.openness for stoma in self.stomata if stoma.openness is not None]
+        return fmean(measured) if measured and self.status is Status.OK else None
+
+    def summary(self) -> dict[str, str | float | None]:
+        """The fields that `analyze` and a reading have in common."""
+        ratio = self.open_ratio
+        return {
+            "status": self.status.value,
+            "total": len(self.stomata),
+            "open": self.open,
+            "closed": self.closed,
+            "unreadable": self.count(State.UNREADABLE),
+            "open_ratio": None if ratio is None else round(ratio, 3),
+            "analysis_ms": round(self.analysis_ms, 1),
+        }
