@@ -1,0 +1,140 @@
+"""Paints one stoma. Nothing but the pore depends on how open it is, so a network can find no short cut."""
+
+import numpy as np
+
+from agent.simulation.drawing.canvas import Lighting, Patch, Traits, cover
+
+
+def kidney(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> float:
+    """Two kidney-shaped guard cells round a ledge and a pore. Returns the stoma's width over its length."""
+    shine = trait.sign({Lighting.REFLECTED: 0.92, Lighting.TRANSMITTED: 0.1, Lighting.IMPRINT: 0.3}[lighting])
+    half_width = trait(0.25, 0.52) + 0.06 * openness
+    _bend(patch, trait)
+    outline = patch.oval(0.5, half_width, trait(1.7, 2.6))
+    if trait.has(0.5):
+        _subsidiary_cells(patch, trait, half_width, shine)
+    if trait.has(0.25):  # wrinkles of the cuticle, in rings or rays
+        phase = (
+            outline * trait(40, 80) if trait.has(0.5) else np.arctan2(patch.across, patch.along) * round(trait(16, 40))
+        )
+        patch.tone += np.sin(phase) * patch.line(outline - 0.12, 0.13) * trait(0.02, 0.2)
+
+    guard = patch.inside(outline, 0.03)
+    distinct = trait(0.05, 0.35) if trait.has(0.35) else trait(0.4, 1.2)  # often only the ledge shows
+    cover(patch.tone, guard * trait(0.65, 1), distinct * trait(-0.3, 0.25))
+    cover(patch.height, guard, np.clip(-outline, 0, 0.12) * trait(-0.3, 1) * distinct)
+    if lighting is not Lighting.IMPRINT:
+        cover(patch.pigment, guard * trait(0, 0.9), 1 + distinct * trait(-0.6, 1.3))
+        if trait.has(0.5):
+            _chloroplasts(patch, trait, half_width)
+    patch.tone += patch.line(outline, trait(0.005, 0.035)) * shine * distinct * trait(0.1, 0.6) * _uneven(patch, trait)
+    patch.tone += (
+        patch.line(patch.across, 0.008) * guard * shine * distinct * trait(-0.1, 0.4) * (abs(patch.along) > 0.25)
+    )
+
+    ledge_length = trait(0.19, 0.43)
+    pore_length = ledge_length * trait(0.68, 0.98)
+    lip = ledge_length * trait(0.06, 0.5)
+    roundness = trait(0, 1)
+    ledge = patch.lens(ledge_length, min(lip + openness * pore_length * trait(0.6, 1), half_width * 0.85), roundness)
+    lips = patch.inside(ledge, 0.01)
+    if lighting is Lighting.REFLECTED:
+        lip_tone, rim_tone = (
+            (trait(0.25, 1.1), trait(0, 0.5)) if trait.has(0.65) else (trait(-0.15, 0.2), trait(0.25, 0.9))
+        )
+    elif lighting is Lighting.IMPRINT and trait.has(0.5):
+        lip_tone, rim_tone = trait(-0.9, -0.25), trait(-0.4, 0.1)
+    else:
+        lip_tone, rim_tone = trait(-0.35, 0.3), shine * trait(0.1, 0.9)
+    cover(patch.tone, lips * 0.9, lip_tone * _uneven(patch, trait))
+    patch.tone += patch.line(ledge, trait(0.004, 0.03)) * rim_tone * _uneven(patch, trait)
+    patch.tone -= patch.line(ledge - 0.05, 0.03) * rim_tone * trait(-0.1, 0.4)  # the halo of a slight defocus
+    patch.height += patch.line(ledge, 0.04) * trait(0, 0.035)
+    _pore(patch, trait, lighting, pore_length, openness, roundness, lip_tone)
+    return 2 * half_width
+
+
+def dumbbell(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> float:
+    """A grass stoma: two thin guard cells with bulbs at the ends, between domed or pointed subsidiary cells."""
+    shine = trait.sign({Lighting.REFLECTED: 0.95, Lighting.TRANSMITTED: 0.15, Lighting.IMPRINT: 0.25}[lighting])
+    pointed = trait.has(0.25)
+    half_width = trait(0.27, 0.48) if pointed else trait(0.16, 0.33)
+    _bend(patch, trait)
+    outline = patch.oval(0.5, half_width, trait(1.15, 1.7) if pointed else trait(1.8, 3.4))
+    body = patch.inside(outline, 0.04)
+    distinct = trait(0.35, 1.35)
+    cover(patch.tone, body * trait(0.6, 1), trait(-0.18, 0.22))
+    cover(patch.height, body, np.clip(-outline, 0, 0.1) * trait(-0.8, 1))
+    if lighting is not Lighting.IMPRINT:
+        cover(patch.pigment, patch.inside(outline - 0.05, 0.2) * trait(0, 0.8), trait(0.4, 1.2))
+    flanks = 1 - trait(0, 0.9) * np.clip(np.abs(patch.along) * 2, 0, 1) ** 2
+    rim = patch.line(outline, trait(0.012, 0.06)) * flanks
+    patch.tone += rim * shine * distinct * trait(0.1, 0.65) * _uneven(patch, trait)
+    if trait.has(0.55):  # the neighbouring long cells end in a curved wall that catches the light
+        ends = patch.line(outline - trait(0.04, 0.2), trait(0.03, 0.09)) * np.clip(np.abs(patch.along) * 4 - 1.2, 0, 1)
+        patch.tone += ends * shine * trait(0.05, 0.5) * _uneven(patch, trait) ** 2
+
+    pore_length = trait(0.22, 0.34)
+    waist = trait(0.035, 0.085) + openness * pore_length
+    guard = patch.oval(trait(0.4, 0.5), waist, 4)
+    bulbs = np.hypot((np.abs(patch.along) - 0.38) * 0.75, patch.across) - trait(0.05, 0.11)
+    shaft = patch.inside(guard, 0.02) * (1 - trait(0, 1) * patch.inside(bulbs, 0.08))
+    guard_tone = distinct * (trait(0.1, 0.65) if lighting is Lighting.REFLECTED else trait(-0.5, 0.35))
+    cover(patch.tone, shaft, guard_tone * _uneven(patch, trait))
+    patch.tone += patch.line(np.minimum(guard, bulbs), trait(0.004, 0.025)) * shine * distinct * trait(-0.1, 0.45)
+    patch.pigment += patch.inside(bulbs, 0.05) * trait(-0.2, 0.5) * (lighting is not Lighting.IMPRINT)
+    patch.height += shaft * trait(0, 0.03)
+    _pore(patch, trait, lighting, pore_length, openness, 1.0, guard_tone)
+    return 2 * half_width
+
+
+def _pore(
+    patch: Patch, trait: Traits, lighting: Lighting, half_length: float, openness: float, roundness: float, lips: float
+) -> None:
+    """A hole between two inner walls, which meet in one seam when it is shut."""
+    pore = patch.lens(half_length, openness * half_length, roundness)
+    hole = patch.inside(pore) * min(1.0, 2 * openness * half_length * patch.length_px)
+    if lighting is Lighting.REFLECTED:
+        depth, wall = trait(-0.8, 0.05), (trait(-0.5, -0.1) * (lips + 0.2) if lips > 0.1 else trait(0.1, 0.5))
+    elif lighting is Lighting.TRANSMITTED and trait.has(0.4):  # air trapped in the pore looks black
+        depth, wall = trait(-1.6, -0.5), trait(-0.6, -0.15)
+    elif lips < -0.35:
+        depth, wall = trait(-0.1, 0.4), trait(-0.3, 0.1)
+    else:
+        depth, wall = trait(-0.1, 0.45), trait(-0.9, -0.2)
+    width = trait(0.004, 0.022)
+    patch.tone += patch.line(pore - width * min(1.0, openness * 8), width) * wall
+    cover(patch.tone, hole, depth)
+    patch.height -= hole * trait(0, 0.02)
+
+
+def _subsidiary_cells(patch: Patch, trait: Traits, half_width: float, shine: int) -> None:
+    ring = patch.oval(trait(0.5, 0.85), min(0.92, half_width + trait(0.1, 0.55)), trait(1.4, 2.6))
+    cover(patch.tone, patch.inside(ring, 0.04) * trait(0.4, 1), trait(-0.12, 0.12))
+    patch.pigment += patch.inside(ring, 0.1) * trait(-0.4, 0.25)
+    patch.tone += patch.line(ring, trait(0.01, 0.06)) * shine * trait(0.03, 0.6) * _uneven(patch, trait)
+
+
+def _chloroplasts(patch: Patch, trait: Traits, half_width: float) -> None:
+    radius, pigment, tone = trait(0.025, 0.055), trait(0, 0.9), trait(-0.25, 0.2)
+    turns = trait.individual.uniform(0, 2 * np.pi, (12, 1, 1)).astype(np.float32)
+    apart = (patch.along - 0.38 * np.cos(turns)) ** 2 + (patch.across - 0.72 * half_width * np.sin(turns)) ** 2
+    grains = patch.inside(np.sqrt(apart.min(0)) - radius, 0.03)
+    patch.pigment += grains * pigment
+    patch.tone += grains * tone
+
+
+def _bend(patch: Patch, trait: Traits) -> None:
+    """No stoma is quite symmetrical."""
+    curve, shear, taper = trait.individual.normal(0, [0.08, 0.06, 0.12]).tolist()
+    patch.across = patch.across * (1 + taper * patch.along) + curve * patch.along**2
+    patch.along = patch.along + shear * patch.across
+
+
+def _uneven(patch: Patch, trait: Traits) -> np.ndarray:
+    """Rims catch the light in some places more than in others."""
+    a, b, c, d, phase = trait.individual.normal(0, [5, 5, 12, 12, 3]).tolist()
+    waves = np.sin(a * patch.along + b * patch.across + phase) + 0.6 * np.sin(
+        c * patch.along + d * patch.across - phase
+    )
+    return 1 + waves * trait(0.03, 0.42)

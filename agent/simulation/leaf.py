@@ -1,0 +1,92 @@
+"""A drawn leaf with exact truth, for training and for the simulated microscope."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from agent.simulation.drawing import debris, microscope, stoma, tissue
+from agent.simulation.drawing.canvas import Lighting, Patch, Traits, log_uniform, noise
+
+Painter = Callable[[Patch, Traits, Lighting, float], float]
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """What kind of leaf it is and how well it is photographed. The defaults are a good installation."""
+
+    grass: bool = False
+    lighting: Lighting = Lighting.REFLECTED
+    stoma_px: float = 64
+    spacing: float = 2.5  # typical distance between stomata, in stoma lengths
+    blur: float = 0.012  # at the sharpest place, in stoma lengths
+    tilt: float = 0.003  # how much more blur the leaf's unevenness adds
+    exposure: float = 0.42
+    grain: float = 2.0
+    jpeg_quality: int = 92
+
+    @classmethod
+    def random(cls, rng: np.random.Generator) -> "Specimen":
+        grass = rng.random() < 0.42
+        return cls(
+            grass=grass,
+            lighting=list(Lighting)[rng.choice(3, p=[0.62, 0.13, 0.25] if grass else [0.42, 0.38, 0.2])],
+            stoma_px=rng.uniform(42, 66),
+            spacing=rng.uniform(1.5, 3.6),
+            blur=log_uniform(rng, 0.008, 0.05 if grass else 0.028),
+            tilt=log_uniform(rng, 0.002, 0.05 if grass else 0.035),
+            exposure=rng.uniform(0.28, 0.68),
+            grain=log_uniform(rng, 0.5, 4),
+            jpeg_quality=int(rng.integers(60, 98)),
+        )
+
+
+@dataclass(frozen=True)
+class DrawnStoma:
+    x: float
+    y: float
+    angle: float
+    length_px: float
+    width_px: float
+    openness: float
+    blur: float  # in stoma lengths
+
+
+class Leaf:
+    """The same seed always gives the same leaf, whose stomata can then be opened and closed."""
+
+    def __init__(
+        self,
+        seed: int = 0,
+        size: tuple[int, int] = (1248, 928),
+        specimen: Specimen | None = None,
+        painter: Painter | None = None,
+    ) -> None:
+        self.specimen = specimen = specimen or Specimen()
+        self._paint = painter or (stoma.dumbbell if specimen.grass else stoma.kidney)
+        self._seed, self._sensor = seed, np.random.default_rng(seed)
+        rng, shape, unit = np.random.default_rng(seed), size[::-1], specimen.stoma_px
+        grow = tissue.grass if specimen.grass else tissue.broadleaf
+        self._canvas, self.sites = grow(rng, shape, unit, specimen.lighting, specimen.spacing)
+        debris.scatter(rng, self._canvas, unit, specimen.lighting)
+        depth = np.abs(noise(rng, shape, 6 * unit, 3 if specimen.grass else 1))
+        self._blur_px = unit * np.hypot(specimen.blur, specimen.tilt * depth)
+        self._reluctance = (rng.permutation(len(self.sites)) + 0.5) / max(1, len(self.sites))
+
+    def photograph(self, open_fraction: float) -> np.ndarray:
+        """A BGR frame in which this share of the stomata is open. The same ones always open first."""
+        lead = open_fraction - self._reluctance
+        return self.draw(np.where(lead > 0, 0.17 + 0.35 * lead, 0.0).tolist())[0]
+
+    def draw(self, openness: Sequence[float]) -> tuple[np.ndarray, list[DrawnStoma]]:
+        """A BGR frame with one openness for each of `sites`, and the truth about it."""
+        specimen, canvas, truth = self.specimen, self._canvas.copy(), []
+        species, look, *individuals = np.random.SeedSequence(self._seed).generate_state(len(self.sites) + 2).tolist()
+        for site, individual, pore in zip(self.sites, individuals, openness, strict=True):
+            patch = canvas.around(site.x, site.y, site.angle, site.length_px)
+            width = self._paint(patch, Traits(species, individual), specimen.lighting, pore)
+            blur = float(self._blur_px[int(site.y), int(site.x)]) / site.length_px
+            truth.append(DrawnStoma(site.x, site.y, site.angle, site.length_px, width * site.length_px, pore, blur))
+        picture = microscope.light(np.random.default_rng(look), canvas, specimen.stoma_px, specimen.lighting)
+        picture = microscope.defocus(picture, self._blur_px)
+        return microscope.record(self._sensor, picture, specimen.exposure, specimen.grain, specimen.jpeg_quality), truth
