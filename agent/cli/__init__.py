@@ -5,6 +5,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from agent.cli.demo import demo
+from agent.cli.history import history
+from agent.cli.run import run
 from agent.errors import StomataError
 
 
@@ -20,6 +23,8 @@ class _Commands(TyperGroup):
 app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
+for command in (demo, run, history):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

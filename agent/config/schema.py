@@ -30,7 +30,7 @@ class Lamp(Section):
     """A light that is on only while a picture is taken. Leave it out if the microscope's light cannot be switched."""
 
     type: Literal["gpio", "usb", "command"]
-    """A GPIO line, the power of a USB port (through `uhubctl`), or two commands."""
+    """`gpio` (a line), `usb` (a port's power, through `uhubctl`) or `command`."""
     chip: FilePath | None = None
     """For `gpio`: the chip, such as `/dev/gpiochip0`."""
     line: int | None = Field(None, ge=0)
@@ -67,7 +67,7 @@ class Camera(Section):
     height: int | None = Field(None, ge=64, le=10_000)
     """Frame height in pixels."""
     pixel_format: Literal["MJPG", "YUYV"] = "MJPG"
-    """The format asked of the camera."""
+    """The format asked of the camera: `"MJPG"` or `"YUYV"`."""
     burst: int = Field(3, ge=1, le=30)
     """Frames taken once the exposure has settled. The sharpest is kept."""
     settle_timeout: Duration = default("5s")
@@ -130,7 +130,7 @@ class Model(Section):
     path: FilePath | None = None
     """A model of your own, in place of the shipped one."""
     provider: Literal["auto", "tensorrt", "cuda", "cpu"] = "auto"
-    """`auto` tries TensorRT, CUDA and the CPU in that order. A named one that cannot be used is a `model_fault`."""
+    """`auto` tries `tensorrt`, `cuda` and `cpu` in that order. A named one that cannot be used is a `model_fault`."""
     min_score: float | None = Field(None, gt=0, lt=1)
     """Detections that score lower are dropped. Left out, the model's own threshold is used."""
     min_readable: int = Field(5, ge=1)
@@ -158,7 +158,7 @@ class Mqtt(Section):
     port: Port | None = None
     """Left out, 1883, or 8883 with `tls`."""
     protocol: Literal["5", "3.1.1"] = "5"
-    """Only version 5 tells the agent when the broker's access rules refuse a message."""
+    """Or `"3.1.1"`. Only version 5 tells the agent when the broker's access rules refuse a message."""
     username: str | None = None
     """The account at the broker."""
     password_file: FilePath | None = None

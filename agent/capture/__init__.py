@@ -1,0 +1,1 @@
+"""Getting a frame: microscopes, replays and lamps. Only the sources import OpenCV."""

@@ -1,0 +1,47 @@
+"""`stomata demo`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent.cli.options import JsonLines
+from agent.cli.run import exit_quietly, on_stop_signal
+from agent.errors import StomataError
+
+
+def demo(
+    images: Annotated[
+        Path | None, typer.Option(exists=True, metavar="DIR", help="Replay these pictures instead of a drawn leaf.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(min=1, max=86_400, help="About how long the day takes.")] = 20,
+    as_json: JsonLines = False,
+) -> None:
+    """Watch the real daemon and model go through a fast day. Needs no camera, broker or config."""
+    on_stop_signal(exit_quietly)
+    import json
+    import tempfile
+
+    from tzlocal import get_localzone
+
+    from agent.demo.broker import HOST, embedded_broker
+    from agent.demo.day import demo_daemon
+    from agent.demo.subscriber import describe, subscribed
+
+    def show(topic: str, payload: bytes) -> None:
+        if as_json:
+            body = payload.decode() if topic.endswith("/status") else json.loads(payload)
+            typer.echo(json.dumps({"topic": topic, "payload": body}))
+        elif line := describe(topic, payload, get_localzone()):
+            typer.echo(line)
+
+    subject = f"The pictures in {images} are replayed" if images else "The leaf is simulated (drawn, not photographed)"
+    with tempfile.TemporaryDirectory(prefix="stomata-demo-") as folder, embedded_broker() as port:
+        typer.echo(f"{subject} and the day is sped up. The daemon, model, database and MQTT are real.", err=as_json)
+        typer.echo(f"To listen in: mosquitto_sub -h {HOST} -p {port} -t 'stomata/#' -v\n", err=as_json)
+        with subscribed(port, show):
+            daemon = demo_daemon(Path(folder), port, str(images.absolute()) if images else "simulated", seconds)
+            on_stop_signal(daemon.stop)
+            daemon.run()
+    if faults := [reading.fault for reading in daemon.recorder.latest.values() if reading.fault]:
+        raise StomataError(faults[0])

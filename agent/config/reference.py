@@ -1,0 +1,48 @@
+"""Writes docs/configuration.md from the schema."""
+
+import json
+from collections.abc import Iterator
+from inspect import cleandoc
+from typing import get_origin
+
+from pydantic.fields import FieldInfo
+
+from agent.config.load import section_in
+from agent.config.schema import Config
+from agent.config.values import Section
+
+INTRODUCTION = """\
+# Configuration
+<!-- Generated from agent/config/ by `make docs`. -->
+
+One TOML file, given with `--config` (default `/etc/stomata/config.toml`) and read at start.
+[firmware_config/config.example.toml](../firmware_config/config.example.toml) is a starting point.
+Unknown keys are errors, and all errors are reported together.
+
+Durations look like `"30s"`, `"10m"`, `"1h30m"` or `"7d"`. Ids are 1 to 64 letters, digits, `-` or `_`.
+A relative path starts at the config file's folder.
+"""
+
+
+def reference() -> str:
+    return "\n".join([INTRODUCTION, *_tables(Config, "", "Top level")])
+
+
+def _tables(section: type[Section], prefix: str, title: str) -> Iterator[str]:
+    tables = {key: table for key, field in section.model_fields.items() if (table := section_in(field.annotation))}
+    rows = [_row(key, field) for key, field in section.model_fields.items() if key not in tables]
+    yield f"## {title}\n{cleandoc(section.__doc__ or '')}\n"
+    if rows:
+        yield "| Key | Default | Meaning |\n|---|---|---|\n" + "".join(rows)
+    for key, table in tables.items():
+        repeated = get_origin(section.model_fields[key].annotation) is list
+        yield from _tables(table, f"{prefix}{key}.", f"`[[{prefix}{key}]]`" if repeated else f"`[{prefix}{key}]`")
+
+
+def _row(key: str, field: FieldInfo) -> str:
+    default = "required" if field.is_required() else "" if field.default is None else f"`{json.dumps(field.default)}`"
+    return f"| `{key}` | {default} | {' '.join((field.description or '').split())} |\n"
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

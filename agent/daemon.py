@@ -1,0 +1,79 @@
+"""The only place where the parts are wired together."""
+
+from contextlib import ExitStack
+from uuid import uuid4
+
+from agent.clock import Clock
+from agent.config import Config
+from agent.history.pictures import Pictures
+from agent.history.store import History
+from agent.mqtt.link import Link
+from agent.service.alerts import Alerts
+from agent.service.controls import Controls
+from agent.service.faults import Faults
+from agent.service.health import Health
+from agent.service.instance import sole_use_of
+from agent.service.loop import Loop
+from agent.service.measuring import Measuring, OpenFraction
+from agent.service.messaging import Messaging
+from agent.service.recorder import Recorder
+from agent.service.systemd import Watchdog
+from agent.service.timetable import timetable_for
+from agent.simulation.day import open_fraction_at
+from agent.worker.lab import Lab
+from agent.worker.process import BENCH, Worker
+
+
+class Daemon:
+    """`clock`, `open_fraction` (of simulated leaves) and `bench` (the worker's class) are for demos and tests."""
+
+    def __init__(
+        self, config: Config, clock: Clock | None = None, open_fraction: OpenFraction | None = None, bench: str = BENCH
+    ) -> None:
+        clock = clock or Clock()
+        zone, cameras = config.zone, [camera.id for camera in config.cameras]
+        open_fraction = open_fraction or (lambda _, now: open_fraction_at(now.astimezone(zone)))
+        with ExitStack() as resources:
+            resources.enter_context(sole_use_of(config.data_dir))
+            self.pictures = pictures = Pictures(config.data_dir, config.storage)  # first, as it frees a full disk
+            self.history = history = History(config.database, clock)
+            resources.callback(history.close)
+
+            self.loop = loop = Loop(clock)
+            self.link = link = Link(config.mqtt, config.device_id, _installation_id(history), history.outbox)
+            self.lab = lab = Lab(Worker(bench), config.model, config.data_dir / "engines")
+            timetable = timetable_for(config.schedule, zone, clock)
+
+            self.messaging = Messaging(loop, link, cameras)
+            self.alerts = Alerts(config.device_id, history, link, clock)
+            self.controls = Controls(cameras, history)
+            self.recorder = Recorder(config, loop, clock, timetable, history, pictures)
+            self.measuring = Measuring(
+                config, loop, clock, lab, timetable, self.controls, self.recorder.record, open_fraction
+            )
+            self.health = Health(config.device_id, loop, clock, link, history.outbox, pictures)
+            loop.parts += [
+                self.messaging,
+                self.alerts,
+                self.controls,
+                self.recorder,
+                self.measuring,
+                Faults(self.alerts, history, pictures, self.recorder, self.measuring, lab),
+                self.health,
+                Watchdog(lambda: self.measuring.overdue),
+            ]
+            self._resources = resources.pop_all()
+
+    def run(self) -> None:
+        """Until `stop`."""
+        with self._resources:
+            self.loop.run()
+
+    def stop(self) -> None:
+        self.loop.stop()
+
+
+def _installation_id(history: History) -> str:
+    if (known := history.recall("installation")) is None:
+        history.remember("installation", known := uuid4().hex[:8])
+    return known

@@ -1,0 +1,1 @@
+"""What is stored: the SQLite database and the pictures."""

@@ -1,0 +1,6 @@
+"""Alembic's entry point. It works inside the transaction that `Database` lends it."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+context.run_migrations()

@@ -1,0 +1,69 @@
+"""The first schema."""
+
+from alembic import op
+from sqlalchemy import JSON, Column, Float, ForeignKey, Integer, Text
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    reading: list[Column] = [
+        Column("schema", Integer, nullable=False),
+        *(Column(name, Text, nullable=False) for name in ("id", "taken_at", "device", "camera", "status")),
+        *(
+            Column(name, Integer, nullable=False)
+            for name in ("status_code", "total", "open", "closed", "unreadable", "sopen", "mopen", "lopen")
+        ),
+        *(Column(name, Float) for name in ("open_ratio", "open_ratio_low", "open_ratio_high", "mean_openness")),
+        *(Column(name, Float) for name in ("density_per_mm2", "brightness", "sharpness")),
+        Column("analysis_ms", Float, nullable=False),
+        Column("lamp_on_s", Float),
+        Column("model_hash", Text),
+        Column("leaf_id", Text, nullable=False),
+        Column("series_id", Text, nullable=False),
+        Column("live", Integer, nullable=False),
+        Column("clock_trusted", Integer, nullable=False),
+        Column("fault", Text),
+        Column("picture", Text),
+    ]
+    op.create_table("reading", Column("seq", Integer, primary_key=True), *reading)
+    op.create_index("reading_by_id", "reading", ["id"], unique=True)
+    op.create_index("reading_by_time", "reading", ["taken_at"])
+    op.create_index("reading_by_camera", "reading", ["camera", "taken_at"])
+    op.execute(f"CREATE VIEW readings AS SELECT {', '.join(column.name for column in reading)} FROM reading")
+
+    op.create_table(
+        "stoma",
+        Column("reading_seq", Integer, ForeignKey("reading.seq", ondelete="CASCADE"), primary_key=True),
+        Column("number", Integer, primary_key=True),
+        *(Column(name, Float, nullable=False) for name in ("x1", "y1", "x2", "y2", "score")),
+        Column("state", Text, nullable=False),
+        Column("openness", Float),
+        sqlite_with_rowid=False,
+    )
+
+    op.create_table(
+        "event",
+        Column("seq", Integer, primary_key=True),
+        Column("at", Text, nullable=False),
+        Column("camera", Text),
+        Column("kind", Text, nullable=False),
+        Column("text", Text, nullable=False),
+    )
+    op.create_index("event_by_time", "event", ["at"])
+    op.execute("CREATE VIEW events AS SELECT at, camera, kind, text FROM event")
+
+    op.create_table(
+        "outbox",
+        Column("seq", Integer, primary_key=True),
+        Column("topic", Text, nullable=False),
+        Column("payload", Text, nullable=False),
+        Column("rank", Integer, nullable=False),
+        Column("late_topic", Text),
+        Column("fresh_until", Float),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("outbox_by_rank", "outbox", ["rank", "seq"])
+
+    op.create_table("state", Column("key", Text, primary_key=True), Column("value", JSON))

@@ -1,0 +1,81 @@
+"""Stored frames. They are numbered in the order of capture, so no clock can overwrite one or prune the wrong one."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agent.config import Storage
+from agent.reading import Reading
+
+MB = 1_000_000
+_PER_FOLDER = 100
+
+
+def annotated(picture: Path) -> Path:
+    """Where the annotated copy of a stored picture lies."""
+    return picture.with_suffix(".annotated.jpg")
+
+
+class Pictures:
+    """Needs no database, so it can make room for one on a full disk."""
+
+    def __init__(self, data_dir: Path, limits: Storage) -> None:
+        self._data_dir = data_dir
+        self._root = data_dir / "pictures"
+        self._partial = self._root / ".partial"
+        self._max_bytes = limits.max_pictures_mb * MB
+        self.min_free_bytes = limits.min_free_mb * MB
+        self._partial.unlink(missing_ok=True)
+        self.bytes = self._next = 0
+        for file in self._oldest_first():
+            self.bytes += file.stat().st_size
+            self._next = int(file.name[:9]) + 1
+        self.make_room(0)
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self._data_dir).free
+
+    def add(self, reading: Reading, raw: bytes, marked: bytes | None) -> str | None:
+        """Returns the picture's path within the data folder, or None if there is no room for it."""
+        if not self.make_room(len(raw) + len(marked or b"")):
+            return None
+        name = f"{self._next:09d}-{reading.camera}-{reading.taken_at:%Y%m%dT%H%M%SZ}-{reading.id[:8]}.jpg"
+        path = self._root / f"{self._next // _PER_FOLDER:07d}" / name
+        self._next += 1
+        self._write(path, raw)
+        if marked:
+            self._write(annotated(path), marked)
+        return str(path.relative_to(self._data_dir))
+
+    def make_room(self, size: int) -> bool:
+        def fits() -> bool:
+            return self.bytes + size <= self._max_bytes and self.free_bytes() - size >= self.min_free_bytes
+
+        oldest = self._oldest_first()
+        while not fits():
+            if (file := next(oldest, None)) is None:
+                self.bytes = 0  # someone may have deleted pictures by hand
+                return fits()
+            self.bytes -= file.stat().st_size
+            file.unlink()
+            with suppress(OSError):
+                file.parent.rmdir()
+        return True
+
+    def _oldest_first(self) -> Iterator[Path]:
+        for folder in sorted(self._root.glob("[0-9]" * 7)):
+            yield from sorted(folder.glob("[0-9]" * 9 + "-*.jpg"))
+
+    def _write(self, path: Path, data: bytes) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with self._partial.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            self._partial.replace(path)
+        finally:
+            self._partial.unlink(missing_ok=True)
+        self.bytes += len(data)

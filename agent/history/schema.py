@@ -1,0 +1,64 @@
+"""The tables as they are now. Each change to them needs a migration."""
+
+from typing import get_args, get_type_hints
+
+from sqlalchemy import JSON, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text
+
+from agent.reading import Reading
+
+REVISION = "0001"  # the newest migration; naming it here spares most starts the import of Alembic
+
+metadata = MetaData()
+
+
+def _reading_column(name: str, annotation: type) -> Column:
+    kind, *optional = get_args(annotation) or [annotation]
+    return Column(name, {int: Integer, float: Float}.get(kind, Text), nullable=bool(optional))
+
+
+reading = Table(
+    "reading",
+    metadata,
+    Column("seq", Integer, primary_key=True),  # the order of capture, whatever the clock did
+    *(_reading_column(name, annotation) for name, annotation in get_type_hints(Reading).items()),
+    Index("reading_by_id", "id", unique=True),
+    Index("reading_by_time", "taken_at"),
+    Index("reading_by_camera", "camera", "taken_at"),
+)
+
+stoma = Table(
+    "stoma",
+    metadata,
+    Column("reading_seq", ForeignKey("reading.seq", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    *(Column(name, Float, nullable=False) for name in ("x1", "y1", "x2", "y2", "score")),
+    Column("state", Text, nullable=False),
+    Column("openness", Float),
+    sqlite_with_rowid=False,
+)
+
+event = Table(
+    "event",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("at", Text, nullable=False),
+    Column("camera", Text),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Index("event_by_time", "at"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("topic", Text, nullable=False),  # below stomata/<device_id>/
+    Column("payload", Text, nullable=False),
+    Column("rank", Integer, nullable=False),  # lower goes first
+    Column("late_topic", Text),
+    Column("fresh_until", Float),  # on the monotonic clock of the run that wrote it
+    Index("outbox_by_rank", "rank", "seq"),
+    sqlite_autoincrement=True,  # a late acknowledgement must never match a newer row
+)
+
+state = Table("state", metadata, Column("key", Text, primary_key=True), Column("value", JSON))

@@ -1,0 +1,68 @@
+"""What the daemon writes to the database."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.dialects.sqlite import insert
+
+from agent.clock import Clock, timestamp
+from agent.findings import Stoma
+from agent.history import schema
+from agent.history.database import DamagedHistory, Database, set_aside
+from agent.history.outbox import Outbox
+from agent.reading import Reading
+
+
+class History:
+    def __init__(self, path: Path, clock: Clock) -> None:
+        self._clock = clock
+        self.set_aside_in: Path | None = None
+        try:
+            self._database = Database(path)
+        except DamagedHistory:
+            self.set_aside_in = set_aside(path)
+            self._database = Database(path)
+        self.transaction = self._database.transaction
+        self.outbox = Outbox(self._database, clock)
+
+    def add_reading(self, reading: Reading, stomata: Sequence[Stoma], fresh_until: float) -> None:
+        """The reading, its stomata and its message commit together."""
+        flat = reading.to_dict()
+        with self.transaction() as connection:
+            seq = connection.execute(insert(schema.reading), flat).lastrowid
+            if stomata:
+                rows = [_stoma_row(seq, number, stoma) for number, stoma in enumerate(stomata)]
+                connection.execute(insert(schema.stoma), rows)
+            self.outbox.add(f"{reading.camera}/reading", flat, f"{reading.camera}/backlog", fresh_until)
+
+    def add_event(self, kind: str, text: str = "", camera: str | None = None) -> None:
+        row = {"at": timestamp(self._clock.now()), "camera": camera, "kind": kind, "text": text}
+        with self.transaction() as connection:
+            connection.execute(insert(schema.event), row)
+
+    def remember(self, key: str, value: Any) -> None:
+        """Keeps any JSON value through restarts."""
+        with self.transaction() as connection:
+            if value != self.recall(key):  # spares the card, and lets the daemon start on a full disk
+                connection.execute(insert(schema.state).prefix_with("OR REPLACE"), {"key": key, "value": value})
+
+    def recall(self, key: str, default: Any = None) -> Any:
+        with self.transaction() as connection:
+            value = connection.scalar(select(schema.state.c.value).where(schema.state.c.key == key))
+        return default if value is None else value
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _stoma_row(seq: int, number: int, stoma: Stoma) -> dict[str, Any]:
+    return {
+        "reading_seq": seq,
+        "number": number,
+        **{name: round(float(edge), 1) for name, edge in zip(("x1", "y1", "x2", "y2"), stoma.box, strict=True)},
+        "score": round(float(stoma.score), 3),
+        "state": stoma.state.value,
+        "openness": None if stoma.openness is None else round(float(stoma.openness), 3),
+    }

@@ -1,0 +1,96 @@
+"""One connection to the broker. It is never reopened: paho would resend what it still holds, however old."""
+
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from paho.mqtt import client as paho
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+from paho.mqtt.reasoncodes import ReasonCode
+
+from agent.config import Mqtt
+from agent.mqtt.credentials import Credentials
+
+KEEPALIVE_S = 20
+
+
+@dataclass(frozen=True)
+class Opened:
+    pass
+
+
+@dataclass(frozen=True)
+class Closed:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Acknowledged:
+    mid: int
+    refusal: str | None
+
+
+@dataclass(frozen=True)
+class Message:
+    topic: str
+    payload: bytes
+    retained: bool
+
+
+Event = Opened | Closed | Acknowledged | Message
+
+
+class Connection(paho.Client):
+    """Its callbacks only report events, and the end of its thread, for whatever reason, is one of them."""
+
+    def __init__(self, config: Mqtt, credentials: Credentials, client_id: str, report: Callable[[Event], None]) -> None:
+        protocol = paho.MQTTv5 if config.protocol == "5" else paho.MQTTv311
+        super().__init__(CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False)
+        self._address = config.address
+        self._report = report
+        if credentials.username:
+            self.username_pw_set(credentials.username, credentials.password)
+        if credentials.tls:
+            self.tls_set_context(credentials.tls)
+        self.on_socket_open = self._tune_socket
+        self.on_connect = self._connected
+        self.on_publish = self._acknowledged
+        self.on_message = lambda _, __, message: report(Message(message.topic, message.payload, message.retain))
+
+    def open(self) -> None:
+        self.connect_async(*self._address, keepalive=KEEPALIVE_S)
+        self.loop_start()
+
+    def abandon(self) -> None:
+        """Ends it without a goodbye, so that the broker sends the last will."""
+        self.on_connect = lambda *_: self.abandon()  # should it still be connecting
+        if isinstance(sock := self.socket(), socket.socket):
+            with suppress(OSError):
+                sock.shutdown(socket.SHUT_RDWR)
+
+    def loop_forever(self, timeout: float = 1.0, retry_first_connection: bool = False) -> MQTTErrorCode:
+        reason = "the connection was closed"
+        try:
+            return super().loop_forever(timeout, retry_first_connection=False)
+        except Exception as error:
+            reason = str(error) or repr(error)
+            return MQTTErrorCode.MQTT_ERR_CONN_LOST
+        finally:
+            if sock := self.socket():
+                sock.close()
+            self._report(Closed(reason))
+
+    @staticmethod
+    def _tune_socket(_: Any, __: Any, sock: Any) -> None:
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if hasattr(socket, "TCP_USER_TIMEOUT"):  # or the kernel delivers a reading minutes late, as if fresh
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, KEEPALIVE_S * 1000)
+
+    def _connected(self, _: Any, __: Any, ___: Any, code: ReasonCode, ____: Any) -> None:
+        hint = '; try mqtt.protocol = "3.1.1"' if code == "Unsupported protocol version" else ""
+        self._report(Closed(f"the broker refused the connection: {code}{hint}") if code.is_failure else Opened())
+
+    def _acknowledged(self, _: Any, __: Any, mid: int, code: ReasonCode, ___: Any) -> None:
+        self._report(Acknowledged(mid, str(code) if code.is_failure else None))

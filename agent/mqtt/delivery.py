@@ -1,0 +1,64 @@
+"""Empties the outbox over one connection."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from agent.history.outbox import Letter, Outbox
+from agent.mqtt.connection import Acknowledged
+
+log = logging.getLogger(__name__)
+
+IN_FLIGHT = 20  # Mosquitto's default limit on unacknowledged messages from one client
+ACK_TIMEOUT_S = 20.0
+RETRY_REFUSED_S = 60.0
+
+
+class Delivery:
+    def __init__(self, outbox: Outbox, send: Callable[[str, str], int]) -> None:
+        self._outbox = outbox
+        self._send = send
+        self._awaited: dict[int, tuple[Letter, float]] = {}
+        self._delivered: list[int] = []
+        self._retry_at: dict[str, float] = {}
+        self._more = True
+        self.refusals: dict[str, str] = {}  # topic: the broker's reason
+
+    @property
+    def idle(self) -> bool:
+        return not (self._awaited or self._delivered or self._more)
+
+    @property
+    def stalled(self) -> bool:
+        return any(time.monotonic() - sent > ACK_TIMEOUT_S for _, sent in self._awaited.values())
+
+    def expect_more(self) -> None:
+        self._more = True
+
+    def acknowledge(self, ack: Acknowledged) -> None:
+        if ack.mid not in self._awaited:
+            return
+        letter, _ = self._awaited.pop(ack.mid)
+        if ack.refusal is None:
+            self._delivered.append(letter.seq)
+            self.refusals = {topic: why for topic, why in self.refusals.items() if topic != letter.topic}
+            return
+        if letter.topic not in self.refusals:
+            log.error("The broker refuses messages on %s (%s); they are kept", letter.topic, ack.refusal)
+        self.refusals = self.refusals | {letter.topic: ack.refusal}
+        self._retry_at[letter.topic] = time.monotonic() + RETRY_REFUSED_S
+
+    def advance(self) -> None:
+        now = time.monotonic()
+        barred = {topic: at for topic, at in self._retry_at.items() if at > now}
+        self._more |= barred != self._retry_at
+        self._retry_at = barred
+        if self._awaited:
+            return  # whole batches, so that a backlog costs one commit for each
+        if self._delivered:
+            self._outbox.delivered(self._delivered)
+            self._delivered = []
+        if self._more:
+            letters = self._outbox.next(IN_FLIGHT, barred)
+            self._more = len(letters) == IN_FLIGHT
+            self._awaited = {self._send(letter.topic, letter.payload): (letter, now) for letter in letters}

@@ -1,0 +1,144 @@
+"""Stays connected to the broker, on a thread of its own, so that nothing else ever waits for the network."""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from agent.config import Mqtt
+from agent.history.outbox import Outbox
+from agent.mqtt.connection import KEEPALIVE_S, Acknowledged, Closed, Connection, Event, Message, Opened
+from agent.mqtt.credentials import Credentials
+from agent.mqtt.delivery import Delivery
+
+log = logging.getLogger(__name__)
+
+MAX_RETRY_S = 10.0
+GOODBYE_S = 1.5
+
+
+class Link:
+    """`on_connect` and subscribers are called on the link's thread."""
+
+    def __init__(self, config: Mqtt, device_id: str, installation_id: str, outbox: Outbox) -> None:
+        self._config = config
+        self._credentials = Credentials.load(config)
+        self._prefix = f"stomata/{device_id}/"
+        # The same for every connection, so that an old one's will cannot follow a new one's "online".
+        self._client_id = f"stomata-{device_id}-{installation_id}"
+        self._outbox = outbox
+        self._subscribers: dict[str, list[Callable[[Message], None]]] = {}
+        self._events: SimpleQueue[Event | None] = SimpleQueue()  # None: look at the outbox
+        self._online: Connection | None = None
+        self._delivery: Delivery | None = None
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._stay_connected, name="mqtt", daemon=True)
+        self._problem: str | None = None
+        self.on_connect: Callable[[], None] = lambda: None
+
+    def topic(self, name: str) -> str:
+        return self._prefix + name
+
+    @property
+    def connected(self) -> bool:
+        return self._online is not None
+
+    @property
+    def problem(self) -> str | None:
+        refusals = self._delivery.refusals if self._delivery else {}
+        return self._problem or "; ".join(f"{self.topic(name)}: {why}" for name, why in refusals.items()) or None
+
+    def subscribe(self, topic: str, receive: Callable[[Message], None]) -> None:
+        """Call it before `start`, with no wildcards. The subscription is renewed on every connection."""
+        self._subscribers.setdefault(topic, []).append(receive)
+
+    def publish(self, topic: str, payload: str | bytes | Mapping[str, Any], retain: bool = False) -> None:
+        """Now or never, at QoS 0. What must arrive goes through the outbox."""
+        if connection := self._online:
+            connection.publish(topic, payload if isinstance(payload, str | bytes) else json.dumps(payload), 0, retain)
+
+    def flush(self) -> None:
+        """Says that the outbox has something new."""
+        self._events.put(None)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.flush()
+        if self._thread.is_alive():
+            self._thread.join(GOODBYE_S + 1)
+
+    def _stay_connected(self) -> None:
+        pause = 0.25
+        while not self._stopping.is_set():
+            began = time.monotonic()
+            self._events = SimpleQueue()  # a new queue, so that an old connection's events are never read
+            connection = Connection(self._config, self._credentials, self._client_id, self._events.put)
+            try:
+                self._serve(connection)
+            except Exception as error:
+                if (problem := str(error) or repr(error)) != self._problem and not self._stopping.is_set():
+                    log.warning("No link to the broker at %s:%d: %s", *self._config.address, problem)
+                self._problem = problem
+            finally:
+                self._online = None
+                connection.abandon()
+            pause = 0.25 if time.monotonic() - began > 2 * KEEPALIVE_S else min(1.5 * pause, MAX_RETRY_S)
+            self._stopping.wait(pause)
+
+    def _serve(self, connection: Connection) -> None:
+        self._delivery = delivery = Delivery(
+            self._outbox, lambda name, payload: connection.publish(self.topic(name), payload, qos=1).mid
+        )
+        connection.will_set(self.topic("status"), "offline", qos=1, retain=True)
+        connection.open()
+        while not self._stopping.is_set():
+            self._step(connection, delivery, timeout=5.0)
+        if self._online:
+            self._say_goodbye(connection, delivery)
+
+    def _step(self, connection: Connection, delivery: Delivery, timeout: float) -> None:
+        with suppress(Empty):
+            match self._events.get(timeout=timeout):
+                case None:
+                    delivery.expect_more()
+                case Opened():
+                    self._greet(connection)
+                case Acknowledged() as ack:
+                    delivery.acknowledge(ack)
+                case Message() as message:
+                    for receive in self._subscribers.get(message.topic, []):
+                        receive(message)
+                case Closed(reason):
+                    raise ConnectionError(reason)
+        if delivery.stalled:
+            raise ConnectionError("the broker stopped acknowledging messages")
+        if self._online:
+            delivery.advance()
+
+    def _greet(self, connection: Connection) -> None:
+        log.info("Connected to the broker at %s:%d", *self._config.address)
+        for topic in self._subscribers:
+            connection.subscribe(topic, qos=1)
+        connection.publish(self.topic("status"), "online", qos=1, retain=True)
+        self._online, self._problem = connection, None
+        self.on_connect()
+
+    def _say_goodbye(self, connection: Connection, delivery: Delivery) -> None:
+        deadline = time.monotonic() + GOODBYE_S
+        delivery.expect_more()
+        while not delivery.idle and time.monotonic() < deadline - GOODBYE_S / 3:
+            self._step(connection, delivery, timeout=0.05)
+        farewell = connection.publish(self.topic("status"), "offline", qos=1, retain=True)
+        farewell.wait_for_publish(max(0.01, deadline - time.monotonic()))
+        if farewell.is_published():
+            connection.disconnect()
+            with suppress(Empty):
+                while not isinstance(self._events.get(timeout=0.2), Closed):
+                    pass

@@ -1,0 +1,1 @@
+"""The parts of the running daemon, and the loop that drives them."""

@@ -1,0 +1,1 @@
+"""Whatever can hang runs in one child process, which the daemon can kill."""

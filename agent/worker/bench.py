@@ -1,0 +1,69 @@
+"""The worker's side: it holds the cameras, the model and the frame in hand."""
+
+from hashlib import blake2b
+from pathlib import Path
+
+import numpy as np
+
+from agent.capture.microscope import Microscope
+from agent.capture.replay import Folder, SimulatedLeaf, Video
+from agent.capture.shot import Shot
+from agent.capture.source import Source
+from agent.config import Camera, Model
+from agent.findings import Status
+from agent.images import encode_jpeg
+from agent.vision.analyser import Analyser
+from agent.vision.overlay import annotate
+from agent.worker.results import Examined, Frame, LoadedModel
+
+
+class Bench:
+    """The daemon calls these methods by name, through `Worker.call`."""
+
+    _analyser: Analyser
+    _frame: np.ndarray
+
+    def __init__(self) -> None:
+        self._sources: dict[str, Source] = {}
+        self._stoma_px: dict[tuple[str, str], float | None] = {}
+
+    def load(self, model: Model, cache_dir: Path) -> LoadedModel:
+        self._analyser = analyser = Analyser(
+            model.path,
+            min_score=model.min_score,
+            provider=model.provider,
+            cache_dir=cache_dir,
+            min_readable=model.min_readable,
+        )
+        return LoadedModel(analyser.model_hash, analyser.provider, analyser.fallback)
+
+    def open(self, camera: Camera) -> None:
+        if camera.id not in self._sources:
+            self._sources[camera.id] = self.source_for(camera)
+        self._sources[camera.id].open()
+
+    def grab(self, camera_id: str, shot: Shot) -> None:
+        """Does no more than it must, since the lamp is on."""
+        self._frame = self._sources[camera_id].grab(shot)
+
+    def close(self, camera_id: str) -> None:
+        if source := self._sources.get(camera_id):
+            source.close()
+
+    def frame(self) -> Frame:
+        height, width = self._frame.shape[:2]
+        return Frame(width, height, blake2b(np.ascontiguousarray(self._frame).data).digest(), encode_jpeg(self._frame))
+
+    def examine(self, camera_id: str, leaf_id: str) -> Examined:
+        analysis = self._analyser.analyse(self._frame, self._stoma_px.get((camera_id, leaf_id)))
+        # After a bad frame the scale is sought afresh: someone may have turned the zoom.
+        self._stoma_px[camera_id, leaf_id] = analysis.stoma_px if analysis.status is Status.OK else None
+        return Examined(analysis, encode_jpeg(annotate(self._frame, analysis)))
+
+    def source_for(self, camera: Camera) -> Source:
+        if camera.live:
+            return Microscope(camera)
+        if camera.simulated:
+            return SimulatedLeaf(camera)
+        path = Path(camera.source)
+        return Video(path) if path.suffix.lower() in Video.SUFFIXES else Folder(path)

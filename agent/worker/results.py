@@ -1,0 +1,26 @@
+"""What the worker sends back. Plain values and JPEG bytes, so that the daemon needs no OpenCV."""
+
+from dataclasses import dataclass
+
+from agent.findings import Analysis
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    hash: str
+    provider: str
+    fallback: str | None  # why a better provider was passed over
+
+
+@dataclass(frozen=True)
+class Frame:
+    width: int
+    height: int
+    digest: bytes  # equal only for frames that are the same to the last bit
+    jpeg: bytes
+
+
+@dataclass(frozen=True)
+class Examined:
+    analysis: Analysis
+    annotated_jpeg: bytes
