@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from agent.vision.geometry import BORDER, SIDE_STEP, STRIDE, WORKING_LENGTH
+from agent.vision.geometry import BORDER, SIDE_STEP, STRIDE
 from agent.vision.sessions import InputRange, Network
 
 TILE, TILE_MARGIN = 1024, 64  # the margin gives a tile's outermost cells their surroundings
@@ -62,10 +62,10 @@ class Finder:
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def survey(self, grey: np.ndarray, stoma_px: float) -> Survey:
+    def survey(self, grey: np.ndarray, zoom: float) -> Survey:
         """Tiles share out the cells between them before any box is drawn, so a seam counts nothing twice."""
         size = np.array(grey.shape[::-1])
-        columns, rows = (np.maximum(1, np.round(size * WORKING_LENGTH / stoma_px / SIDE_STEP)) * SIDE_STEP).astype(int)
+        columns, rows = (np.maximum(1, np.round(size * zoom / SIDE_STEP)) * SIDE_STEP).astype(int)
         working = resize(grey, columns + 2 * BORDER, rows + 2 * BORDER)
         cells = np.empty((rows // STRIDE, columns // STRIDE, 5), np.float32)
         for down, down_owned, down_inside in _tiles(rows):

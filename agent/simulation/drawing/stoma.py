@@ -29,11 +29,11 @@ def kidney(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> 
             _chloroplasts(patch, trait, half_width)
     patch.tone += patch.line(outline, trait(0.005, 0.035)) * shine * distinct * trait(0.1, 0.6) * _uneven(patch, trait)
     patch.tone += (
-        patch.line(patch.across, 0.008) * guard * shine * distinct * trait(-0.1, 0.4) * (abs(patch.along) > 0.25)
+        patch.line(patch.across, 0.008) * guard * shine * distinct * trait(-0.1, 0.6) * (abs(patch.along) > 0.25)
     )
 
-    ledge_length = trait(0.19, 0.43)
-    pore_length = ledge_length * trait(0.68, 0.98)
+    ledge_length = trait(0.17, 0.42)
+    pore_length = ledge_length * trait(0.58, 1.0)
     lip = ledge_length * trait(0.06, 0.5)
     roundness = trait(0, 1)
     ledge = patch.lens(ledge_length, min(lip + openness * pore_length * trait(0.6, 1), half_width * 0.85), roundness)
@@ -42,8 +42,9 @@ def kidney(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> 
         lip_tone, rim_tone = (
             (trait(0.25, 1.1), trait(0, 0.5)) if trait.has(0.65) else (trait(-0.15, 0.2), trait(0.25, 0.9))
         )
-    elif lighting is Lighting.IMPRINT and trait.has(0.5):
-        lip_tone, rim_tone = trait(-0.9, -0.25), trait(-0.4, 0.1)
+    elif trait.has(0.45):  # varnish, stain or trapped air darkens the chamber behind the ledge
+        lip_tone, rim_tone = trait(-0.9 if lighting is Lighting.IMPRINT else -1.7, -0.25), trait(-0.4, 0.1)
+        patch.tone -= patch.line(np.maximum(ledge, 0), trait(0.04, 0.16)) * trait(0, 0.5) * trait.has(0.4)
     else:
         lip_tone, rim_tone = trait(-0.35, 0.3), shine * trait(0.1, 0.9)
     cover(patch.tone, lips * 0.9, lip_tone * _uneven(patch, trait))
@@ -96,13 +97,11 @@ def _pore(
     hole = patch.inside(pore) * min(1.0, 2 * openness * half_length * patch.length_px)
     if lighting is Lighting.REFLECTED:
         depth, wall = trait(-0.8, 0.05), (trait(-0.5, -0.1) * (lips + 0.2) if lips > 0.1 else trait(0.1, 0.5))
-    elif lighting is Lighting.TRANSMITTED and trait.has(0.4):  # air trapped in the pore looks black
-        depth, wall = trait(-1.6, -0.5), trait(-0.6, -0.15)
-    elif lips < -0.35:
-        depth, wall = trait(-0.1, 0.4), trait(-0.3, 0.1)
+    elif lips < -0.35:  # light from behind comes through the pore
+        depth, wall = trait(0.45 * lips, 0.4), trait(-0.3, 0.1)
     else:
-        depth, wall = trait(-0.1, 0.45), trait(-0.9, -0.2)
-    width = trait(0.004, 0.022)
+        depth, wall = trait(-0.1, 0.45), trait(-0.9, -0.15)
+    width = trait(0.004, 0.026)
     patch.tone += patch.line(pore - width * min(1.0, openness * 8), width) * wall
     cover(patch.tone, hole, depth)
     patch.height -= hole * trait(0, 0.02)

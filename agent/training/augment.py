@@ -1,0 +1,91 @@
+"""Random changes to a batch of pictures (0 to 255), each picture its own, all on the training device."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+class Dice:
+    """One random value per picture, shaped to multiply the batch."""
+
+    def __init__(self, batch: Tensor, spared: float) -> None:
+        self.count, self.device = len(batch), batch.device
+        self.spared = self.chance(spared)
+
+    def uniform(self, low: float, high: float, channels: int = 1) -> Tensor:
+        return torch.empty(self.count, channels, 1, 1, device=self.device).uniform_(low, high)
+
+    def log_uniform(self, low: float, high: float) -> Tensor:
+        return self.uniform(math.log(low), math.log(high)).exp()
+
+    def chance(self, probability: float) -> Tensor:
+        return self.uniform(0, 1) < probability
+
+    def harm(self, probability: float) -> Tensor:
+        """Like `chance`, but never for the pictures that are spared: their faint stomata must stay visible."""
+        return self.chance(probability) & ~self.spared
+
+    def field(self, side: int, cells: int, channels: int = 1) -> Tensor:
+        """Smooth noise, with this many hills across."""
+        coarse = torch.randn(self.count, channels, cells, cells, device=self.device)
+        return functional.interpolate(coarse, (side, side), mode="bilinear")
+
+
+def turn(dice: Dice, stretch: float) -> Tensor:
+    """2×2 matrices that rotate, mirror and stretch. Many keep the axes, as a mounted grass leaf does."""
+    square = (dice.uniform(0, 4).floor() * math.pi / 2) + dice.uniform(-0.1, 0.1) * dice.chance(0.6)
+    angle = torch.where(dice.chance(0.5), square, dice.uniform(0, 2 * math.pi)).flatten()
+    rotation = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], 1).view(-1, 2, 2)
+    squeeze = dice.log_uniform(1 / stretch, stretch).flatten()
+    mirror = dice.chance(0.5).flatten() * 2.0 - 1
+    return torch.stack([squeeze * mirror, 1 / squeeze], 1)[:, :, None] * rotation
+
+
+def view_grid(to_source: Tensor, centre: Tensor, side: int, source_side: int) -> Tensor:
+    """Where each pixel of a square view lies in its source, for `grid_sample`. `to_source` maps view pixels."""
+    steps = (torch.arange(side, device=centre.device) + 0.5 - side / 2) * (2 / source_side)
+    across, down = to_source[:, None, None, :, 0], to_source[:, None, None, :, 1]
+    return steps[:, None] * across + (steps[:, None, None] * down + (centre * 2 / source_side - 1)[:, None, None])
+
+
+def to_grey(pictures: Tensor, dice: Dice) -> Tensor:
+    """From channels-first BGR bytes, weighing the colours as some other stain, lamp or white balance would."""
+    weights = 1 + dice.uniform(0, 1, 3) ** 3 * dice.log_uniform(0.3, 30)
+    weights = weights / weights.sum(1, keepdim=True)
+    grey = pictures[:, :1] * weights[:, :1]
+    return grey.addcmul_(pictures[:, 1:2], weights[:, 1:2]).addcmul_(pictures[:, 2:3], weights[:, 2:])
+
+
+def retone(pictures: Tensor, dice: Dice, inverted: float) -> Tensor:
+    """Another gamma, uneven light and fog; some become negatives, which makes an imprint look lit from above."""
+    pictures = torch.where(dice.harm(inverted), 255 - pictures, pictures).clamp(1, 255)
+    pictures = 255 * (pictures / 255) ** dice.log_uniform(0.65, 1.5)
+    fog = dice.uniform(0, 0.6) * dice.harm(0.3)
+    light = (dice.field(pictures.shape[-1], 3) * dice.uniform(0, 0.2)).exp()
+    return (pictures * (light * (1 - fog)) + 150 * fog).clamp(max=255)
+
+
+def soften(pictures: Tensor, sigma: Tensor, dice: Dice) -> Tensor:
+    """Blurs each picture by its own sigma in pixels, as a lens (a disc) or as fog (a Gaussian) does."""
+    side = pictures.shape[-1]
+    pad = 14 + (4 - side) % 32 // 2  # room for the blur, and a size that the FFT likes
+    padded = functional.pad(pictures, (pad,) * 4, mode="reflect")
+    down = torch.fft.fftfreq(side + 2 * pad, device=dice.device)[:, None]
+    across = torch.fft.rfftfreq(side + 2 * pad, device=dice.device)
+    phase = 2 * math.pi * sigma * torch.hypot(down, across) + 1e-4
+    transfer = torch.where(dice.chance(0.3), torch.special.bessel_j1(2 * phase) / phase, (-(phase**2) / 2).exp())
+    return torch.fft.irfft2(torch.fft.rfft2(padded) * transfer, padded.shape[-2:])[..., pad:-pad, pad:-pad]
+
+
+def sharpen(pictures: Tensor, dice: Dice) -> Tensor:
+    smooth = functional.avg_pool2d(pictures, 3, 1, 1, count_include_pad=False)
+    return pictures + (pictures - smooth) * (dice.uniform(0, 1.5) * dice.chance(0.2))
+
+
+def expose(pictures: Tensor, dice: Dice, grain: float) -> tuple[Tensor, Tensor]:
+    """Dim light and sensor noise. Returns the pictures, and the noise's deviation in grey levels."""
+    pictures = pictures * torch.where(dice.harm(0.4), dice.log_uniform(0.18, 0.8), 1.0)
+    deviation = torch.where(dice.spared, 0.3, dice.log_uniform(0.3, grain))
+    return (pictures + torch.randn_like(pictures) * deviation).clamp(0, 255), deviation

@@ -1,0 +1,56 @@
+"""An endless supply of drawn examples, made by worker processes while the networks train."""
+
+from collections.abc import Iterator
+from dataclasses import astuple
+from itertools import count
+
+import cv2
+import numpy as np
+from torch.utils.data import IterableDataset, get_worker_info
+
+from agent.simulation.drawing.leafless import leafless
+from agent.simulation.leaf import Leaf, Specimen
+from agent.training.cutouts import Cutouts
+from agent.training.examples import TILE_PX, Examples, Field, cut_examples, join
+from agent.vision.geometry import SLIGHTLY_OPEN
+
+LEAVES_PER_DELIVERY = 4
+PATCHES_PER_LEAF = 12
+FIRST_SEED = 2**20  # lower seeds are left to tests and the simulated microscope, so that theirs are unseen leaves
+
+
+class DrawnLeaves(IterableDataset):
+    def __init__(self, seed: int, cutouts: Cutouts | None) -> None:
+        self.seed, self.cutouts = seed, cutouts
+
+    def __iter__(self) -> Iterator[Examples]:
+        cv2.setNumThreads(0)
+        worker = get_worker_info()
+        for delivery in count():
+            rng = np.random.default_rng([self.seed, worker.id if worker else 0, delivery])
+            yield join([self._draw(rng) for _ in range(LEAVES_PER_DELIVERY)])
+
+    def _draw(self, rng: np.random.Generator) -> Examples:
+        seed, size = int(rng.integers(FIRST_SEED, 2**62)), (TILE_PX, TILE_PX)
+        everywhere = np.full(size, 255, np.uint8)
+        if rng.random() < 0.06:
+            return cut_examples(leafless(seed, size), everywhere, np.zeros((0, len(Field)), np.float32))
+        specimen = Specimen.random(rng)
+        pasted = self.cutouts is not None and not specimen.grass and rng.random() < 0.22
+        leaf = Leaf(seed, size, specimen, self.cutouts if pasted else None)
+        if rng.random() < 0.04:
+            leaf.sites.clear()  # the upper side of many leaves has none
+        n = len(leaf.sites)
+        ajar = rng.uniform(0, SLIGHTLY_OPEN, n) * (rng.random(n) < 0.35)
+        wide = rng.triangular(SLIGHTLY_OPEN, SLIGHTLY_OPEN, 0.38 if specimen.grass else 0.75, n)
+        frame, truth = leaf.draw(np.where(rng.random(n) < rng.uniform(0.1, 0.95), wide, ajar).tolist())
+        stomata = np.full((n, len(Field)), np.nan, np.float32)
+        known = [Field.X, Field.Y, Field.ANGLE, Field.LENGTH, Field.WIDTH, Field.OPENNESS, Field.BLUR]
+        stomata[:, known] = np.reshape([astuple(stoma) for stoma in truth], (n, len(known)))
+        stomata[:, [Field.LENGTH, Field.WIDTH]] += 0.08 * specimen.stoma_px  # people leave a margin in their boxes
+        stomata[:, Field.IS_OPEN] = stomata[:, Field.OPENNESS] >= SLIGHTLY_OPEN
+        if pasted:
+            stomata[:, [Field.OPENNESS, Field.IS_OPEN, Field.BLUR]] = np.nan
+        examples = cut_examples(frame, everywhere, stomata)
+        keep = rng.permutation(len(examples.pores))[: PATCHES_PER_LEAF // (2 if specimen.grass else 1)]
+        return Examples(examples.tiles, examples.outlines, examples.patches[keep], examples.pores[keep])

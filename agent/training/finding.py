@@ -1,0 +1,110 @@
+"""What the finder is shown, and what it is marked on."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from agent.training import augment
+from agent.training.augment import Dice
+from agent.training.examples import TILE_PX, Field
+from agent.training.pool import Pool
+from agent.vision.geometry import BORDER, STRIDE, WORKING_LENGTH
+
+SIDE = 256
+REAL_SHARE = 0.45
+MOST_IN_VIEW = 56
+
+
+def finder_loss(finder: nn.Module, _teacher: nn.Module, pool: Pool, batch: int, _progress: Tensor) -> Tensor:
+    real = round(batch * REAL_SHARE)
+    frames, boxes, labelled = views(*pool.sample(real, batch - real))
+    with torch.autocast("cuda", torch.bfloat16, enabled=frames.is_cuda, cache_enabled=False):
+        logits, reach, _ = finder(frames)
+    centres = (torch.arange(SIDE // STRIDE, device=frames.device) + 0.5) * STRIDE
+    cells = torch.cartesian_prod(centres, centres).flip(1)
+    reach = reach.flatten(2).transpose(1, 2)
+    found = torch.cat([cells - reach[..., :2], cells + reach[..., 2:]], 2)
+
+    truth, closeness, counted = assign(cells, boxes)
+    overlap, giou = generalised_iou(found, truth)
+    wanted = (closeness * 2.2).clamp(0, 1) * counted  # a plateau round the centre, so that some cell is always on it
+    judged = torch.where(closeness > 0, counted, labelled.flatten(1))
+    score = functional.binary_cross_entropy_with_logits(
+        logits.flatten(1), wanted * (0.55 + 0.45 * overlap.detach()), judged.float(), reduction="sum"
+    )
+    return (score + 4 * ((1 - giou) * wanted).sum()) / wanted.sum().clamp(min=batch)
+
+
+def generalised_iou(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    """IoU, and GIoU = IoU − (hull − union) / hull."""
+
+    def area(low: Tensor, high: Tensor) -> Tensor:
+        width, height = (high - low).clamp(min=0).unbind(-1)
+        return width * height
+
+    shared = area(torch.maximum(a[..., :2], b[..., :2]), torch.minimum(a[..., 2:], b[..., 2:]))
+    hull = area(torch.minimum(a[..., :2], b[..., :2]), torch.maximum(a[..., 2:], b[..., 2:])) + 1e-6
+    union = area(a[..., :2], a[..., 2:]) + area(b[..., :2], b[..., 2:]) - shared + 1e-6
+    return shared / union, shared / union - (hull - union) / hull
+
+
+def assign(cells: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """For each cell: the nearest box, how close to its centre the cell is (1 to 0), and whether that box counts.
+
+    Stomata that are mostly out of view, or somewhat out of scale, do not count either way. Those far out of scale
+    are background, which is what lets the search for scale tell a right guess from a wrong one.
+    """
+    seen = boxes.clamp(0, SIDE)
+    size, seen_size = boxes[..., 2:] - boxes[..., :2], seen[..., 2:] - seen[..., :2]
+    share = seen_size.prod(2) / (size.prod(2) + 1e-6)
+    length = size.amax(2) / WORKING_LENGTH
+    counts = (share > 0.4) & (length > 0.33) & (length < 2.1)
+    present = (share > 0.12) & (length > 0.25) & (length < 2.7)
+    radius = (seen_size * 0.4).clamp(min=1.35 * STRIDE)
+    offset = (cells[None, :, None] - (seen[:, None, :, :2] + seen[:, None, :, 2:]) / 2) / radius[:, None]
+    closeness, nearest = ((1 - torch.hypot(*offset.unbind(3))) * present[:, None]).max(2)
+    return seen.gather(1, nearest[..., None].expand(-1, -1, 4)), closeness.clamp(min=0), counts.gather(1, nearest)
+
+
+@torch.no_grad()
+def views(tiles: Tensor, outlines: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Random views of tiles, their boxes, and the cells in which every stoma is labelled."""
+    dice, tiles = Dice(tiles, spared=0.4), tiles.permute(0, 3, 1, 2)
+    lengths = outlines[..., Field.LENGTH : Field.WIDTH + 1].amax(2)
+    typical = (lengths.sum(1) + 5) / ((lengths > 0).sum(1) + 0.1)
+    out_of_scale = torch.where(dice.chance(0.7), dice.log_uniform(2.2, 7), dice.log_uniform(0.2, 0.45))
+    relative = torch.where(dice.chance(0.08), out_of_scale, (dice.uniform(-0.3, 0.3) + dice.uniform(-0.3, 0.3)).exp())
+    shrink = typical / (WORKING_LENGTH * relative.flatten())
+    to_source = augment.turn(dice, stretch=1.15) * shrink[:, None, None]
+    slack = (TILE_PX - 0.85 * SIDE * shrink[:, None]).clamp(min=0) / 2
+    centre = TILE_PX / 2 + dice.uniform(-1, 1, 2).flatten(1) * slack
+
+    fine = augment.view_grid(to_source / 2, centre, 2 * (SIDE + 2 * BORDER), TILE_PX)
+    frames = functional.avg_pool2d(
+        functional.grid_sample(augment.to_grey(tiles, dice), fine, "bilinear", "reflection", False), 2
+    )
+    coarse = augment.view_grid(to_source * STRIDE, centre, SIDE // STRIDE, TILE_PX)
+    labelled = functional.grid_sample(tiles[:, 3:, ::4, ::4].float(), coarse, "bilinear", "zeros", False) > 250
+
+    to_view = to_source / to_source.square().sum(2, keepdim=True)  # its rows are at right angles
+    middle = (outlines[..., :2] - centre[:, None]) @ to_view + SIDE / 2
+    cos, sin = outlines[..., Field.ANGLE].cos(), outlines[..., Field.ANGLE].sin()
+    major = torch.stack([cos, sin], 2) * outlines[..., Field.LENGTH, None] / 2 @ to_view
+    minor = torch.stack([-sin, cos], 2) * outlines[..., Field.WIDTH, None] / 2 @ to_view
+    half = torch.hypot(major, minor)
+    distance = (middle - SIDE / 2).abs().amax(2) + 1e4 * (lengths == 0)
+    nearest = distance.topk(MOST_IN_VIEW, largest=False).indices[..., None].expand(-1, -1, 4)
+    return _restyle(frames, dice), torch.cat([middle - half, middle + half], 2).gather(1, nearest), labelled
+
+
+def _restyle(frames: Tensor, dice: Dice) -> Tensor:
+    side = frames.shape[-1]
+    # Light from one side turns edges into relief.
+    relief = sum((frames.roll(1, axis) - frames.roll(-1, axis)) * dice.uniform(-1, 1) for axis in (2, 3))
+    # Tissue below the surface shows through as mottling.
+    mottle = sum(dice.field(side, cells) * dice.uniform(0, 0.35) for cells in (12, 30, 70))
+    frames = frames + relief * dice.harm(0.2) + mottle * (frames.std((2, 3), keepdim=True) * dice.harm(0.3))
+    frames = augment.retone(frames, dice, inverted=0.3)
+    blurred = augment.soften(frames, dice.log_uniform(0.4, 2.6), dice)
+    frames = torch.lerp(frames, blurred, (dice.field(side, 3) + dice.uniform(0, 2)).clamp(0, 1) * dice.harm(0.35))
+    return augment.expose(augment.sharpen(frames, dice), dice, grain=5)[0]

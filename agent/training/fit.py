@@ -1,0 +1,133 @@
+"""Trains both networks side by side for a set time, on whatever hardware there is."""
+
+import os
+import queue
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.console import Console
+from rich.progress import Progress
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from agent.training.cutouts import Cutouts
+from agent.training.drawn import DrawnLeaves
+from agent.training.examples import Examples, Field, join
+from agent.training.finding import finder_loss
+from agent.training.learner import Learner
+from agent.training.networks import Finder, Reader
+from agent.training.pool import Pool
+from agent.training.reading import reader_loss
+
+CHECKPOINT_EVERY_S = 60
+
+
+def fit(
+    sources: list[Examples], cutouts: Cutouts | None, checkpoint: Path, minutes: float, start: Path | None, seed: int
+) -> dict[str, nn.Module]:
+    """Returns the networks by name. Resumes from `checkpoint` if there is one, or else from the weights in `start`."""
+    torch.manual_seed(seed)
+    torch.backends.cudnn.benchmark = True
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    learners = _learners(sources, start, device)
+    spent = 0.0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, device)
+        spent = saved["seconds"]
+        for name, learner in learners.items():
+            learner.restore(saved[name])
+
+    with (
+        _Supply(DrawnLeaves(seed + int(spent), cutouts), device) as supply,
+        Progress(console=Console(stderr=True)) as bar,
+    ):
+        task = bar.add_task("training", total=60 * minutes, completed=int(spent))
+        began, saved_at, first, steps = time.monotonic() - spent, spent, True, 0
+        while spent < 60 * minutes:
+            for tiles, outlines, patches, pores in supply.take(wait=first):
+                learners["finder"].pool.add(tiles, outlines)
+                learners["reader"].pool.add(patches, pores)
+            losses = {name: learner.step(spent / (60 * minutes)) for name, learner in learners.items()}
+            spent, first, steps = time.monotonic() - began, False, steps + 1
+            if steps % 20 == 1:
+                report = ", ".join(f"{name} loss {loss:.2f}" for name, loss in losses.items())
+                bar.update(task, completed=spent, description=report)
+            if spent > min(saved_at + CHECKPOINT_EVERY_S, 60 * minutes):
+                torch.save(
+                    {"seconds": spent} | {n: learner.state() for n, learner in learners.items()}, f"{checkpoint}~"
+                )
+                Path(f"{checkpoint}~").replace(checkpoint)
+                saved_at = spent
+                bar.console.print(
+                    f"{spent / 60:.1f} min, {steps} steps, {learners['finder'].pool.added} leaves: {report}"
+                )
+    return {name: learner.average.cpu() for name, learner in learners.items()}
+
+
+def _learners(sources: list[Examples], start: Path | None, device: str) -> dict[str, Learner]:
+    real = join(sources)
+    batch, room = (192, 12_000) if device == "cuda" else (16, 400)
+    # A small source gets more than its share, since variety matters more than bulk.
+    tile_weights = np.concatenate([np.full(len(source.tiles), len(source.tiles) ** -0.6) for source in sources])
+    tiles = Pool(real.tiles, real.outlines, tile_weights, room, device)
+    patches = Pool(real.patches, real.pores, _patch_weights(real.pores), 16 * room, device)
+    networks = {"finder": Finder(), "reader": Reader()}
+    if start:
+        for name, network in networks.items():
+            network.load_state_dict(torch.load(start / f"{name}.pt", "cpu"))
+    return {
+        "finder": Learner(networks["finder"], finder_loss, tiles, batch, device),
+        "reader": Learner(networks["reader"], reader_loss, patches, 4 * batch, device),
+    }
+
+
+def _patch_weights(pores: np.ndarray) -> np.ndarray:
+    """Open and closed stomata are shown equally often, so that the reader expects neither."""
+    state, measured = pores[:, Field.IS_OPEN], pores[:, Field.APERTURE] > 0
+    groups = (state == 0, 0.3), ((state == 1) & ~measured, 0.24), (measured, 0.12), (np.isnan(state), 0.3)
+    return np.sum([share * members / max(1, members.sum()) for members, share in groups], axis=0)
+
+
+class _Supply:
+    """Hands over the leaves that have been drawn so far, without ever holding up the training."""
+
+    def __init__(self, leaves: DrawnLeaves, device: str) -> None:
+        workers = max(1, len(os.sched_getaffinity(0)) - 3)
+        self._deliveries = iter(
+            DataLoader(leaves, None, num_workers=workers, collate_fn=_tensors, pin_memory=device == "cuda")
+        )
+        self._ready: queue.Queue[list[Tensor] | Exception] = queue.Queue(8)
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._collect, daemon=True)
+
+    def __enter__(self) -> "_Supply":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        while not self._ready.empty():
+            self._ready.get()
+        self._thread.join()
+
+    def take(self, wait: bool) -> list[list[Tensor]]:
+        taken = []
+        for _ in range(max(2 * wait, self._ready.qsize())):
+            if isinstance(delivery := self._ready.get(), Exception):
+                raise delivery
+            taken.append(delivery)
+        return taken
+
+    def _collect(self) -> None:
+        try:
+            while not self._stop.is_set():
+                self._ready.put(next(self._deliveries))
+        except Exception as error:
+            self._ready.put(error)
+
+
+def _tensors(examples: Examples) -> list[Tensor]:
+    return [torch.from_numpy(array) for array in vars(examples).values()]

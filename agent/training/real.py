@@ -1,0 +1,48 @@
+"""Examples from labelled photographs."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from agent.errors import StomataError
+from agent.images import read_image
+from agent.labelled import LabelledFrame, read_labels
+from agent.training.examples import Examples, Field, cut_examples, join
+
+LONGEST_PX = 60  # larger stomata are shrunk to this: the networks see no finer
+
+
+def real_sources(folder: Path, extra_labels: Path | None = None) -> list[Examples]:
+    """One `Examples` for each folder of labelled pictures. `extra_labels` replace those of the frames that they name."""
+    frames = {frame.path: frame for file in sorted(folder.rglob("labels.json")) for frame in read_labels(file)}
+    if extra_labels:
+        frames |= {frame.path: frame for frame in read_labels(extra_labels, folder)}
+    if not any(frame.labels for frame in frames.values()):
+        raise StomataError(f"{folder}: no labels.json with any boxes in or below this folder")
+    sources = defaultdict(list)
+    for frame in frames.values():
+        sources[frame.path.parent].append(_examples(frame))
+    return [join(parts) for parts in sources.values()]
+
+
+def _examples(frame: LabelledFrame) -> Examples:
+    picture = read_image(frame.path)
+    labelled = np.full(picture.shape[:2], 255 * frame.exhaustive, np.uint8)
+    rows = []
+    for label in frame.labels:
+        left, top, right, bottom = label.box
+        if label.doubtful:
+            cv2.rectangle(labelled, (int(left), int(top)), (int(right), int(bottom)), 0, cv2.FILLED)
+        else:
+            ellipse = (left + right) / 2, (top + bottom) / 2, 0, right - left, bottom - top
+            rows.append([*ellipse, None, label.is_open, label.aperture_um, None])
+    stomata = np.array(rows, np.float32).reshape(-1, len(Field))
+    lengths = stomata[:, [Field.LENGTH, Field.WIDTH]].max(1)
+    zoom = min(1.0, LONGEST_PX / float(np.median(lengths))) if rows else 1.0
+    stomata[:, [Field.X, Field.Y, Field.LENGTH, Field.WIDTH]] *= zoom
+    picture, labelled = (
+        cv2.resize(a, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) for a in (picture, labelled)
+    )
+    return cut_examples(picture, labelled, stomata)
