@@ -61,7 +61,8 @@ class Reading:
     @classmethod
     def from_dict(cls, flat: Mapping[Any, Any]) -> "Reading":
         values = {name: flat[name] for name in FIELDS}
-        return cls(**values | {"taken_at": parse_timestamp(flat["taken_at"]), "status": Status(flat["status"])})
+        values.update(taken_at=parse_timestamp(flat["taken_at"]), status=Status(flat["status"]))
+        return cls(**values)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"taken_at": timestamp(self.taken_at), "status": self.status.value}

@@ -29,19 +29,22 @@ def demo(
     from agent.demo.subscriber import describe, subscribed
 
     def show(topic: str, payload: bytes) -> None:
-        if as_json:
-            body = payload.decode() if topic.endswith("/status") else json.loads(payload)
-            typer.echo(json.dumps({"topic": topic, "payload": body}))
-        elif line := describe(topic, payload, get_localzone()):
-            typer.echo(line)
+        try:
+            if as_json:
+                body = payload.decode() if topic.endswith("/status") else json.loads(payload)
+                typer.echo(json.dumps({"topic": topic, "payload": body}))
+            elif line := describe(topic, payload, get_localzone()):
+                typer.echo(line)
+        except BrokenPipeError:
+            daemon.stop()
 
     subject = f"The pictures in {images} are replayed" if images else "The leaf is simulated (drawn, not photographed)"
     with tempfile.TemporaryDirectory(prefix="stomata-demo-") as folder, embedded_broker() as port:
         typer.echo(f"{subject} and the day is sped up. The daemon, model, database and MQTT are real.", err=as_json)
         typer.echo(f"To listen in: mosquitto_sub -h {HOST} -p {port} -t 'stomata/#' -v\n", err=as_json)
+        daemon = demo_daemon(Path(folder), port, str(images.absolute()) if images else "simulated", seconds)
+        on_stop_signal(daemon.stop)
         with subscribed(port, show):
-            daemon = demo_daemon(Path(folder), port, str(images.absolute()) if images else "simulated", seconds)
-            on_stop_signal(daemon.stop)
             daemon.run()
     if faults := [reading.fault for reading in daemon.recorder.latest.values() if reading.fault]:
         raise StomataError(faults[0])

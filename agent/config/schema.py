@@ -33,13 +33,13 @@ class Lamp(Section):
     """`gpio` (a line), `usb` (a port's power, through `uhubctl`) or `command`."""
     chip: FilePath | None = None
     """For `gpio`: the chip, such as `/dev/gpiochip0`."""
-    line: int | None = Field(None, ge=0)
+    line: int | None = Field(default=None, ge=0)
     """For `gpio`: the line's offset on the chip."""
     active_low: bool = False
     """For `gpio`: the lamp lights when the line is low."""
     hub: str | None = None
     """For `usb`: the hub's location as `uhubctl` lists it. The microscope itself may be on the switched port."""
-    port: int | None = Field(None, ge=1)
+    port: int | None = Field(default=None, ge=1)
     """For `usb`: the port on that hub."""
     on: Argv | None = None
     """For `command`: a program and its arguments, run with no shell while the camera streams. `{device}` stands for
@@ -62,13 +62,13 @@ class Camera(Section):
     """Names the camera in topics and in the history."""
     source: Source
     """A path under `/dev/v4l/by-path/`, a folder of images or a video (both replayed in a loop), or `"simulated"`."""
-    width: int | None = Field(None, ge=64, le=10_000)
+    width: int | None = Field(default=None, ge=64, le=10_000)
     """Frame width in pixels. A camera that delivers another size is a fault. Left out, the largest size is used."""
-    height: int | None = Field(None, ge=64, le=10_000)
+    height: int | None = Field(default=None, ge=64, le=10_000)
     """Frame height in pixels."""
     pixel_format: Literal["MJPG", "YUYV"] = "MJPG"
     """The format asked of the camera: `"MJPG"` or `"YUYV"`."""
-    burst: int = Field(3, ge=1, le=30)
+    burst: int = Field(default=3, ge=1, le=30)
     """Frames taken once the exposure has settled. The sharpest is kept."""
     settle_timeout: Duration = default("5s")
     """How long the exposure may take to settle. This bounds the time that the lamp is on."""
@@ -76,11 +76,11 @@ class Camera(Section):
     """A capture that takes longer is ended and stored as `camera_fault`."""
     focus: int | None = None
     """Locks the focus, in the camera's own units (`v4l2-ctl --list-ctrls`)."""
-    exposure: int | None = Field(None, ge=1)
+    exposure: int | None = Field(default=None, ge=1)
     """Locks the exposure, in units of 100 µs."""
-    white_balance_k: int | None = Field(None, ge=1000, le=20_000)
+    white_balance_k: int | None = Field(default=None, ge=1000, le=20_000)
     """Locks the white balance, in kelvin."""
-    um_per_px: float | None = Field(None, ge=0.001, le=1000)
+    um_per_px: float | None = Field(default=None, ge=0.001, le=1000)
     """Micrometres per pixel. With it, readings give stomata per mm²."""
     reset_command: Argv | None = None
     """Run after three failed captures in a row, at most every 15 minutes, to power-cycle the camera."""
@@ -131,9 +131,9 @@ class Model(Section):
     """A model of your own, in place of the shipped one."""
     provider: Literal["auto", "tensorrt", "cuda", "cpu"] = "auto"
     """`auto` tries `tensorrt`, `cuda` and `cpu` in that order. A named one that cannot be used is a `model_fault`."""
-    min_score: float | None = Field(None, gt=0, lt=1)
+    min_score: float | None = Field(default=None, gt=0, lt=1)
     """Detections that score lower are dropped. Left out, the model's own threshold is used."""
-    min_readable: int = Field(5, ge=1)
+    min_readable: int = Field(default=5, ge=1)
     """A frame with fewer readable stomata is `too_few`."""
     load_timeout: Duration = default("30m")
     """How long loading may take. TensorRT's first build takes minutes."""
@@ -144,9 +144,9 @@ class Model(Section):
 class Storage(Section):
     """Stored pictures. The oldest go first; readings are kept for good."""
 
-    max_pictures_mb: int = Field(2000, ge=0)
+    max_pictures_mb: int = Field(default=2000, ge=0)
     """The most that pictures may take up. 0 stores none."""
-    min_free_mb: int = Field(500, ge=0)
+    min_free_mb: int = Field(default=500, ge=0)
     """Pictures give way so that this much of the disk stays free."""
 
 

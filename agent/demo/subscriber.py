@@ -20,10 +20,10 @@ BAR = 20
 def subscribed(port: int, receive: Callable[[str, bytes], None]) -> Iterator[None]:
     ready = threading.Event()
     client = Client(CallbackAPIVersion.VERSION2)
-    client.on_connect = lambda *_: client.subscribe("stomata/#", qos=1)
     client.on_subscribe = lambda *_: ready.set()
-    client.on_message = lambda _, __, message: receive(message.topic, message.payload)
+    client.on_message = lambda _, __, message: receive(message.topic, bytes(message.payload))
     client.connect(HOST, port)
+    client.subscribe("stomata/#", qos=1)
     client.loop_start()
     try:
         if not ready.wait(10):

@@ -39,7 +39,7 @@ class Database:
                 if _revision(connection, path) != REVISION:
                     _migrate(connection)
         except StomataError:
-            self.close()
+            self._disconnect()
             raise
 
     @contextmanager
@@ -56,14 +56,18 @@ class Database:
                 self._open = None
 
     def close(self) -> None:
-        """Leaves the -wal and -shm files in place: users who may not write here cannot read without them."""
         with self._lock:
-            with suppress(DBAPIError), closing(self._engine.raw_connection()) as writer, suppress(sqlite3.Error):
-                writer.cursor().execute("PRAGMA busy_timeout = 200").execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            with suppress(sqlite3.Error), closing(_connect_read_only(self.path)) as last_to_close:
-                last_to_close.execute("PRAGMA schema_version")
-                self._engine.dispose()
+            with suppress(sqlite3.Error), closing(self._engine.raw_connection()) as writer:
+                writer.cursor().execute("PRAGMA busy_timeout = 200")
+                writer.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        """Leaves the -wal and -shm files in place: users who may not write here cannot read without them."""
+        with suppress(sqlite3.Error), closing(_connect_read_only(self.path)) as last_to_close:
+            last_to_close.execute("PRAGMA schema_version")
             self._engine.dispose()
+        self._engine.dispose()
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)

@@ -35,7 +35,7 @@ def readings(connection: Connection, selection: Selection, last: int | None = No
     chosen = selection.condition()
     if last is not None:
         chosen = reading.c.seq.in_(select(reading.c.seq).where(chosen).order_by(reading.c.taken_at.desc()).limit(last))
-    return connection.execute(select(reading.c[FIELDS]).where(chosen).order_by(reading.c.taken_at, reading.c.seq))
+    return connection.execute(select(*reading.c[FIELDS]).where(chosen).order_by(reading.c.taken_at, reading.c.seq))
 
 
 def summaries(connection: Connection, selection: Selection, period: Period, zone: tzinfo) -> CursorResult:

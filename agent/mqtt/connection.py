@@ -57,7 +57,7 @@ class Connection(paho.Client):
         self.on_socket_open = self._tune_socket
         self.on_connect = self._connected
         self.on_publish = self._acknowledged
-        self.on_message = lambda _, __, message: report(Message(message.topic, message.payload, message.retain))
+        self.on_message = lambda _, __, got: report(Message(got.topic, bytes(got.payload), got.retain))
 
     def open(self) -> None:
         self.connect_async(*self._address, keepalive=KEEPALIVE_S)

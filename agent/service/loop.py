@@ -106,7 +106,7 @@ class Loop:
             while not self._stopping:
                 self.each(methodcaller("tick"))
                 if any(part.busy for part in self.parts):
-                    self._serve(1.0)
+                    self._serve(0.2)
                 else:
                     self._clock.idle(max(0.0, min(self.each(methodcaller("due_in")), default=inf)), self._serve)
         finally:

@@ -1,0 +1,100 @@
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from agent.errors import StomataError
+from agent.findings import State, Stoma
+from agent.history import schema
+from agent.history.database import HistoryError, read_only
+from agent.history.store import History
+from agent.reading import FIELDS, Reading
+from tests.support.readings import make_reading
+
+STOMA = Stoma((1, 2, 30, 40), 0.9, State.MOPEN, 0.2)
+
+
+def filled(path, clock, count=1):
+    history = History(path, clock)
+    with history.transaction():
+        for _ in range(count):
+            history.add_reading(make_reading(), [STOMA], 0)
+    history.close()
+    return path
+
+
+def test_the_migrations_build_the_schema(history):
+    with history.transaction() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert tuple(connection.exec_driver_sql("SELECT * FROM readings").keys()) == FIELDS
+        assert MigrationContext.configure(connection).get_current_revision() == schema.REVISION
+        pragmas = [connection.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("journal_mode", "synchronous")]
+    assert pragmas == ["wal", 2]
+
+
+def test_a_reading_comes_back_as_it_went_in(history, tmp_path):
+    history.add_reading(reading := make_reading(), [STOMA], 0)
+    with read_only(tmp_path / "history.db") as connection:
+        assert Reading.from_dict(connection.exec_driver_sql("SELECT * FROM readings").mappings().one()) == reading
+        assert connection.exec_driver_sql("SELECT * FROM stoma").one() == (1, 0, 1, 2, 30, 40, 0.9, "mopen", 0.2)
+
+
+def test_a_full_disk_stores_all_of_a_reading_or_none(history):
+    def limit(pages):
+        with history.transaction() as connection:
+            connection.exec_driver_sql(f"PRAGMA max_page_count = {pages}")
+
+    limit(1)
+    with pytest.raises(HistoryError, match="full"):
+        history.add_reading(make_reading(), [STOMA] * 500, 0)
+    limit(10_000)
+    history.add_reading(make_reading(), [], 0)
+    with history.transaction() as connection:
+        assert connection.exec_driver_sql("SELECT count(*) FROM readings").scalar() == history.outbox.depth() == 1
+
+
+@pytest.mark.parametrize("offset", [0, 5 * 4096], ids=["header", "inner page"])
+def test_a_damaged_database_is_set_aside_whole(tmp_path, clock, offset):
+    path = filled(tmp_path / "history.db", clock, 50)
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(b"\xff" * 200)
+    damaged = path.read_bytes()
+    with closing(History(path, clock)) as history:
+        assert (history.set_aside_in / "history.db").read_bytes() == damaged
+        history.add_reading(make_reading(), [], 0)
+        assert history.outbox.depth() == 1
+
+
+def test_a_database_from_a_newer_release_is_refused(tmp_path, clock):
+    path = filled(tmp_path / "history.db", clock)
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(StomataError, match="newer release"):
+        History(path, clock)
+
+
+@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("sqlite3"), reason="needs root, to be another user")
+def test_a_member_of_the_group_can_read_whether_the_daemon_runs_or_not(clock):
+    with tempfile.TemporaryDirectory() as folder:
+        path = filled(Path(folder) / "history.db", clock)
+        for entry in (path.parent, *path.parent.iterdir()):
+            os.chown(entry, 0, 4242)
+            entry.chmod(0o750 if entry.is_dir() else 0o640)
+
+        def count():
+            query = ["sqlite3", "-init", os.devnull, path, "SELECT count(*) FROM readings"]
+            return int(subprocess.check_output(query, user=4242, group=4242, extra_groups=[]))
+
+        assert count() == 1
+        with closing(History(path, clock)) as history:
+            history.add_reading(make_reading(), [], 0)
+            assert count() == 2
+        assert count() == 2

@@ -1,0 +1,80 @@
+"""The real worker on a fake USB bus. A test breaks the hardware by creating files in the folder $FAKE_HARDWARE."""
+
+import ctypes
+import os
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from agent.capture.microscope import Microscope
+from agent.errors import StomataError
+from agent.simulation.leaf import Leaf
+from agent.worker.bench import Bench
+
+
+def _is(fault):
+    return (Path(os.environ["FAKE_HARDWARE"]) / fault).exists()
+
+
+def _note(what):
+    with (Path(os.environ["FAKE_HARDWARE"]) / "log").open("a") as log:
+        print(what, file=log)
+
+
+@cache
+def _scene():
+    return Leaf(size=(640, 480)).photograph(0.5)
+
+
+class FakeStream:
+    """Stands in for cv2.VideoCapture on a bus that carries one stream at a time."""
+
+    bus_in_use = False
+
+    def __init__(self, node):
+        _note("open")
+        self._opened = not (FakeStream.bus_in_use or _is("camera-dead"))
+        FakeStream.bus_in_use |= self._opened
+
+    def isOpened(self):
+        return self._opened
+
+    def set(self, control, value):
+        return True
+
+    def grab(self):
+        while _is("camera-hangs"):
+            time.sleep(0.05)
+
+    def read(self):
+        if _is("camera-crashes"):
+            os._exit(139)
+        frame = _scene().copy()
+        if not _is("camera-frozen"):
+            frame[0, :8, 0] = np.frombuffer(time.time_ns().to_bytes(8, "big"), np.uint8)
+        return True, frame
+
+    def release(self):
+        _note("close")
+        FakeStream.bus_in_use &= not self._opened
+
+
+class FakeBench(Bench):
+    def source_for(self, camera):
+        return Microscope(camera, FakeStream) if camera.live else super().source_for(camera)
+
+    def load(self, model, cache_dir):
+        while _is("load-holds-the-gil"):
+            ctypes.PyDLL(None).usleep(300_000)
+        if _is("load-fails"):
+            raise StomataError("The accelerator is gone")
+        _scene()  # drawn here, where no short deadline applies
+        return super().load(model, cache_dir)
+
+    def examine(self, camera_id, leaf_id):
+        while _is("model-hangs"):
+            _note("model-hangs")
+            time.sleep(0.1)
+        return super().examine(camera_id, leaf_id)
