@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 import cv2
@@ -42,6 +43,16 @@ def read_image(path: Path) -> np.ndarray:
 
 def encode_jpeg(frame: np.ndarray) -> bytes:
     return cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+
+
+def save_new_jpeg(frame: np.ndarray, folder: Path, stem: str) -> None:
+    """Never overwrites: a name that is taken gets a number."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        names = (folder / (f"{stem}-{n}.jpg" if n > 1 else f"{stem}.jpg") for n in count(1))
+        next(name for name in names if not name.exists()).write_bytes(encode_jpeg(frame))
+    except OSError as error:
+        raise StomataError(f"{error.filename or folder}: {error.strerror}") from None
 
 
 def _check_header(path: Path) -> None:

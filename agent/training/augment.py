@@ -30,7 +30,8 @@ class Dice:
     def field(self, side: int, cells: int, channels: int = 1) -> Tensor:
         """Smooth noise, with this many hills across."""
         coarse = torch.randn(self.count, channels, cells, cells, device=self.device)
-        return functional.interpolate(coarse, (side, side), mode="bilinear")
+        spread = functional.interpolate(torch.eye(cells, device=self.device)[None], side, mode="linear")[0]
+        return spread.T @ coarse @ spread
 
 
 def turn(dice: Dice, stretch: float) -> Tensor:

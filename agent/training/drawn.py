@@ -33,8 +33,16 @@ class DrawnLeaves(IterableDataset):
     def _draw(self, rng: np.random.Generator) -> Examples:
         seed, size = int(rng.integers(FIRST_SEED, 2**62)), (TILE_PX, TILE_PX)
         everywhere = np.full(size, 255, np.uint8)
-        if rng.random() < 0.06:
-            return cut_examples(leafless(seed, size), everywhere, np.zeros((0, len(Field)), np.float32))
+        if rng.random() < 0.1:
+            decoys = np.full((4, len(Field)), np.nan, np.float32)  # crops in which the reader must find nothing to read
+            decoys[:, :2], decoys[:, Field.LENGTH : Field.WIDTH + 1] = (
+                rng.uniform(100, 540, (4, 2)),
+                rng.uniform(30, 100),
+            )
+            decoys[:, Field.BLUR] = 1
+            examples = cut_examples(leafless(seed, size), everywhere, decoys)
+            examples.outlines[:] = 0
+            return examples
         specimen = Specimen.random(rng)
         pasted = self.cutouts is not None and not specimen.grass and rng.random() < 0.22
         leaf = Leaf(seed, size, specimen, self.cutouts if pasted else None)

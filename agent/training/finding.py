@@ -11,7 +11,7 @@ from agent.training.pool import Pool
 from agent.vision.geometry import BORDER, STRIDE, WORKING_LENGTH
 
 SIDE = 256
-REAL_SHARE = 0.45
+REAL_SHARE = 0.48
 MOST_IN_VIEW = 56
 
 
@@ -58,8 +58,8 @@ def assign(cells: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     size, seen_size = boxes[..., 2:] - boxes[..., :2], seen[..., 2:] - seen[..., :2]
     share = seen_size.prod(2) / (size.prod(2) + 1e-6)
     length = size.amax(2) / WORKING_LENGTH
-    counts = (share > 0.4) & (length > 0.33) & (length < 2.1)
-    present = (share > 0.12) & (length > 0.25) & (length < 2.7)
+    counts = (share > 0.4) & (length > 0.4) & (length < 2.1)
+    present = (share > 0.12) & (length > 0.28) & (length < 2.7)
     radius = (seen_size * 0.4).clamp(min=1.35 * STRIDE)
     offset = (cells[None, :, None] - (seen[:, None, :, :2] + seen[:, None, :, 2:]) / 2) / radius[:, None]
     closeness, nearest = ((1 - torch.hypot(*offset.unbind(3))) * present[:, None]).max(2)

@@ -71,7 +71,7 @@ def _learners(sources: list[Examples], start: Path | None, device: str) -> dict[
     real = join(sources)
     batch, room = (192, 12_000) if device == "cuda" else (16, 400)
     # A small source gets more than its share, since variety matters more than bulk.
-    tile_weights = np.concatenate([np.full(len(source.tiles), len(source.tiles) ** -0.6) for source in sources])
+    tile_weights = np.concatenate([np.full(len(s.tiles), (len(s.pores) + 1) ** 0.6 / len(s.tiles)) for s in sources])
     tiles = Pool(real.tiles, real.outlines, tile_weights, room, device)
     patches = Pool(real.patches, real.pores, _patch_weights(real.pores), 16 * room, device)
     networks = {"finder": Finder(), "reader": Reader()}

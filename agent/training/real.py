@@ -1,6 +1,7 @@
 """Examples from labelled photographs."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -8,23 +9,33 @@ import numpy as np
 
 from agent.errors import StomataError
 from agent.images import read_image
-from agent.labelled import LabelledFrame, read_labels
+from agent.labelled import LabelledFrame, holds_centre, match, read_labels
 from agent.training.examples import Examples, Field, cut_examples, join
 
 LONGEST_PX = 60  # larger stomata are shrunk to this: the networks see no finer
 
 
 def real_sources(folder: Path, extra_labels: Path | None = None) -> list[Examples]:
-    """One `Examples` for each folder of labelled pictures. `extra_labels` replace those of the frames that they name."""
+    """One `Examples` for each folder of labelled pictures. `extra_labels` replace the boxes of their frames."""
     frames = {frame.path: frame for file in sorted(folder.rglob("labels.json")) for frame in read_labels(file)}
     if extra_labels:
-        frames |= {frame.path: frame for frame in read_labels(extra_labels, folder)}
+        frames |= {new.path: _with_states(new, frames.get(new.path)) for new in read_labels(extra_labels, folder)}
     if not any(frame.labels for frame in frames.values()):
         raise StomataError(f"{folder}: no labels.json with any boxes in or below this folder")
     sources = defaultdict(list)
     for frame in frames.values():
         sources[frame.path.parent].append(_examples(frame))
     return [join(parts) for parts in sources.values()]
+
+
+def _with_states(new: LabelledFrame, old: LabelledFrame | None) -> LabelledFrame:
+    """Each new box keeps what was known of the old one that holds its centre."""
+    pairs = match([label.box for label in new.labels], old.labels if old else (), holds_centre)
+    labels = (
+        label if known is None else replace(known, box=label.box)
+        for label, known in zip(new.labels, pairs, strict=True)
+    )
+    return replace(new, labels=tuple(labels))
 
 
 def _examples(frame: LabelledFrame) -> Examples:

@@ -14,7 +14,7 @@ def leafless(seed: int, size: tuple[int, int]) -> np.ndarray:
     lighting = list(Lighting)[rng.integers(3)]
     marks = np.zeros(shape, np.uint8)
     pitch, stroke = int(unit * rng.uniform(0.3, 1.5)), int(rng.integers(1, 2 + unit // 8))
-    kind = rng.choice(["ruler", "mesh", "dots", "print", "fibres", "plain"])
+    kind = rng.choice(["ruler", "mesh", "dots", "print", "print", "fibres", "plain", "plain"])
     for n, at in enumerate(range(0, max(size), pitch)):
         if kind == "ruler":
             reach = int(unit * (1 + (n % 5 == 0) + (n % 10 == 0)))
@@ -32,7 +32,7 @@ def leafless(seed: int, size: tuple[int, int]) -> np.ndarray:
                 marks, [rng.integers(-200, max(size) + 200, (3, 2), np.int32)], False, 255, stroke, cv2.LINE_AA
             )
     tone = marks.astype(np.float32) / 255 * rng.uniform(-1.5, 1)
-    tone += noise(rng, shape, log_uniform(rng, 1, 40), log_uniform(rng, 1, 3)) * log_uniform(rng, 0.003, 0.4)
+    tone += noise(rng, shape, log_uniform(rng, 1, 40), log_uniform(rng, 1, 3)) * log_uniform(rng, 0.003, 0.6)
     canvas = Canvas(tone, 1 + noise(rng, shape, 4 * unit) * 0.1, np.zeros(shape, np.float32))
     debris.scatter(rng, canvas, unit, lighting)
     picture = blur(microscope.light(rng, canvas, unit, lighting), log_uniform(rng, 0.4, 5))

@@ -1,0 +1,58 @@
+"""`stomata evaluate`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent.cli.options import JsonLines
+from agent.cli.pictures import MinScore, ModelFile, with_progress
+
+LOWEST_SCORE = 0.01  # average precision and the curves need the weak finds too
+NAMES = {
+    "map50": "mAP50",
+    "map50_95": "mAP50-95",
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "count_error": "count error",
+    "state_accuracy": "open/closed accuracy",
+    "ratio_error": "ratio error",
+}
+
+
+def evaluate(
+    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Pictures with a COCO labels.json.")],
+    json_lines: JsonLines = False,
+    model: ModelFile = None,
+    min_score: MinScore = None,
+    plots: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save the confusion matrix and curves here.")
+    ] = None,
+) -> None:
+    """Mark the model against labelled pictures. A figure that the labels cannot give is left empty."""
+    from agent.evaluation.metrics import Evaluation
+    from agent.images import read_image
+    from agent.labelled import read_labels
+    from agent.vision.analyser import MIN_SCORE, Analyser
+
+    labelled = {folder: read_labels(folder / "labels.json") for folder in folders}
+    min_score = min_score or MIN_SCORE
+    analyser = Analyser(model, min_score=min(min_score, LOWEST_SCORE))
+    for folder, frames in labelled.items():
+        results = [
+            (frame, analyser.analyse(read_image(frame.path)).stomata) for frame in with_progress(frames, "Marking")
+        ]
+        evaluation = Evaluation(results, min_score)
+        figures = {key: value if value is None else round(value, 3) for key, value in evaluation.figures().items()}
+        if json_lines:
+            print(json.dumps({"folder": str(folder), "frames": len(frames), **figures}))
+        else:
+            print(f"{typer.format_filename(folder)}, {len(frames)} frames")
+            for key, name in NAMES.items():
+                print(f"  {name:22}{'-' if figures[key] is None else format(figures[key], '.3f')}")
+        if plots:
+            from agent.evaluation.plots import save_plots
+
+            save_plots(evaluation, plots.joinpath(*folder.resolve().parts[-2:]) if len(folders) > 1 else plots)

@@ -1,0 +1,1 @@
+"""Marks a model against labelled pictures."""

@@ -1,0 +1,74 @@
+"""Times the analysis of decoded frames, beside YOLOv8s's network alone, and compares their peak memory.
+
+yolo export model=yolov8s.yaml format=onnx imgsz=480,640    # Ultralytics; random weights time the same
+python benchmarks/speed.py yolov8s.onnx FOLDER              # FOLDER holds frames from one microscope
+"""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+ROUNDS = 5
+
+
+def yolo_jobs(model: str) -> list[Callable]:
+    from agent.vision.sessions import onnxruntime, session_options
+
+    session = onnxruntime.InferenceSession(model, session_options("cpu"))
+    feed = {session.get_inputs()[0].name: np.random.default_rng(0).random((1, 3, 480, 640), np.float32)}
+    return [partial(session.run, None, feed)] * 3
+
+
+def our_jobs(frames: list[np.ndarray], scale_known: bool) -> list[Callable]:
+    from agent.vision.analyser import Analyser
+
+    analyser = Analyser(provider="cpu")
+    return [partial(analyser.analyse, f, analyser.analyse(f).stoma_px if scale_known else None) for f in frames]
+
+
+def milliseconds(job: Callable) -> float:
+    began = time.perf_counter()
+    job()
+    return 1000 * (time.perf_counter() - began)
+
+
+def peak_mib(yolo: str | None, frame: np.ndarray) -> float:
+    """Run in a process of its own. Returns what loading and running adds to the libraries' own memory."""
+    import agent.vision.analyser  # noqa: F401
+
+    before = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+    for job in (yolo_jobs(yolo) if yolo else our_jobs([frame], scale_known=True)) * 3:
+        job()
+    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+    return peak - before
+
+
+if __name__ == "__main__":
+    from agent.images import find_images, read_image
+    from agent.simulation.leaf import Leaf, Specimen
+
+    yolo, frames = sys.argv[1], [read_image(path) for path in find_images([Path(sys.argv[2])])]
+    cases = {"YOLOv8s, 640×480, network alone": yolo_jobs(yolo)}
+    cases["the folder, scale known"] = our_jobs(frames, scale_known=True)
+    cases["the folder, scale unknown"] = our_jobs(frames, scale_known=False)
+    for size, length in (((640, 480), 40), ((1248, 928), 100), ((3840, 2400), 200), ((3840, 2400), 50)):
+        leaf = Leaf(1, size, Specimen(stoma_px=length))
+        name = f"drawn {size[0]}×{size[1]}, {len(leaf.sites)} stomata of {length} px"
+        cases[name] = our_jobs([leaf.photograph(0.5)] * 2, scale_known=True)
+    times: dict[str, list[float]] = {name: [] for name in cases}
+    for _ in range(ROUNDS):  # in turns, so that a busy moment slows all alike
+        for name, jobs in cases.items():
+            times[name] += map(milliseconds, jobs)
+    reference = median(next(iter(times.values())))
+    for name, taken in times.items():
+        print(f"{name:45} {median(taken):7.1f} ms  {reference / median(taken):5.1f}×")
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        theirs, ours = (pool.apply(peak_mib, (model, frames[0])) for model in (yolo, None))
+    print(f"peak memory beyond the libraries: YOLOv8s {theirs:.0f} MiB, ours {ours:.0f} MiB")
