@@ -58,10 +58,10 @@ class Measuring(Part):
         return self._thread.submit(job)
 
     def start(self) -> None:
-        self._begin(self._prepare, lambda _: None)
+        self._prepared = self._begin(self._prepare, lambda _: None)
 
     def tick(self) -> None:
-        if self._timetable.take():
+        if self._prepared.done() and self._timetable.take():  # or the first two captures would come together
             self._waiting |= dict.fromkeys(camera for camera in self.stations if camera not in self._controls.paused)
         if self.busy:
             return
@@ -107,11 +107,13 @@ class Measuring(Part):
         with suppress(StomataError):  # the first capture tries again, and reports it
             self._lab.ready()
 
-    def _begin(self, job: Callable[[], T], then: Callable[[T], None]) -> None:
+    def _begin(self, job: Callable[[], T], then: Callable[[T], None]) -> "Future[T]":
         def finish(done: "Future[T]") -> None:
             self.busy = False
             then(done.result())
             self._progress_at = time.monotonic()
 
         self.busy = True
-        self._thread.submit(job).add_done_callback(lambda done: self._loop.submit(lambda: finish(done)))
+        future = self._thread.submit(job)
+        future.add_done_callback(lambda done: self._loop.submit(lambda: finish(done)))
+        return future
