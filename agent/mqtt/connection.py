@@ -78,8 +78,7 @@ class Connection(paho.Client):
             reason = str(error) or repr(error)
             return MQTTErrorCode.MQTT_ERR_CONN_LOST
         finally:
-            if sock := self.socket():
-                sock.close()
+            self._reset_sockets()  # paho leaves its wake-up pair to the garbage collector
             self._report(Closed(reason))
 
     @staticmethod

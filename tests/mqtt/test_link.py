@@ -1,6 +1,8 @@
 import shutil
 import signal
 import subprocess
+from pathlib import Path
+from queue import SimpleQueue
 
 import pytest
 
@@ -9,6 +11,7 @@ from agent.demo.broker import HOST, free_port
 from agent.errors import StomataError
 from agent.mqtt import delivery
 from agent.mqtt.connection import Connection
+from agent.mqtt.credentials import Credentials
 from agent.mqtt.link import Link
 from tests.support import eventually
 from tests.support.readings import make_reading
@@ -83,6 +86,19 @@ def test_delivery_resumes_after_the_network_thread_dies(listener, connect, store
     connect()
     assert listener.awaits("leaf-1/reading")["id"] == sent
     eventually(lambda: history.outbox.depth() == 0 and listener.raw("status")[-1] == b"online")
+
+
+def test_failed_connections_leave_no_sockets_open():
+    def descriptors():
+        return set(Path("/proc/self/fd").iterdir())
+
+    config, events, kept = Mqtt(host=HOST, port=free_port()), SimpleQueue(), []
+    before = len(descriptors())
+    for _ in range(5):
+        kept.append(Connection(config, Credentials.load(config), "x", events.put))
+        kept[-1].open()
+        assert "refused" in events.get(timeout=30).reason
+    assert len(descriptors()) <= before
 
 
 def test_a_refused_message_is_kept_and_holds_up_no_other(mosquitto, connect, store, history, tmp_path):
