@@ -1,0 +1,268 @@
+"""Joins trust, baseline, policy, bounds and alerts around one state that can be saved."""
+
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from agent.advice import baseline, policy
+from agent.advice.alerts import Alert, Board, Kind
+from agent.advice.bounds import SLACK, Governor
+from agent.advice.camera import AGREEING, CameraRecord, Opening, pool
+from agent.advice.daylight import Almanac, Daylight
+from agent.advice.reasons import EXPLANATIONS, Reason
+from agent.advice.setup import setup_problems
+from agent.advice.trial import REST, Trial
+from agent.advice.values import DAY, HOUR, MINUTE, NEUTRAL, Climate, Moment, Offsets, Sample
+from agent.advice.watch import ClosureWatch, watch_camera
+from agent.config.growing import Growing
+
+
+@dataclass(frozen=True)
+class Decision:
+    reason: Reason
+    offsets: Offsets = NEUTRAL
+    detail: str = ""
+    evidence: dict[str, Any] = field(default_factory=dict, compare=False)
+
+    @property
+    def text(self) -> str:
+        return f"{EXPLANATIONS[self.reason]} {self.detail}".strip()
+
+
+@dataclass
+class Memory:
+    """All that survives a restart. Neither of its clocks follows a step of the wall clock."""
+
+    run: float = 0.0  # seconds spent running; bounds count these
+    age: float = DAY  # the same plus time switched off; evidence ages by these
+    wall: float | None = None
+    paused: bool = False
+    cameras: dict[str, CameraRecord] = field(default_factory=dict)
+    daylight: Daylight = field(default_factory=Daylight)
+    day_ended: float = DAY
+    governor: Governor = field(default_factory=Governor)
+    cause: Reason = Reason.COMFORTABLE
+    trial: Trial | None = None
+    resting: tuple[Reason, float] = (Reason.NOT_APPLIED, 0.0)  # why, and until when
+    closure: ClosureWatch = field(default_factory=ClosureWatch)
+    board: Board = field(default_factory=Board)
+    twin_heard: float = 0.0
+    climate_missing_for: float = 0.0
+    climate_present_for: float = 0.0
+
+
+_MEMORY = TypeAdapter(Memory)
+
+
+class Advisor:
+    """Call `observe` with each reading, and `decide` after each round of them and at least every five minutes."""
+
+    def __init__(
+        self, settings: Growing, cameras: list[str], interval_s: float, zone: tzinfo, saved: str | None = None
+    ) -> None:
+        self.settings, self._interval = settings, interval_s
+        self._almanac = Almanac(settings.house, zone)
+        self._problems = " ".join(setup_problems(settings, interval_s))
+        self._steady: float | None = None
+        self.memory = memory = _MEMORY.validate_json(saved) if saved else Memory()
+        memory.cameras = {name: memory.cameras.get(name) or CameraRecord() for name in cameras}
+        for camera in memory.cameras.values():
+            camera.recent = []
+        if memory.governor.offsets:
+            memory.run += 2 * SLACK  # a crash: the offsets ran on past the last save, and then until they expired
+            memory.governor.withdraw(memory.run)
+        self._decided = memory.run
+
+    def save(self) -> str:
+        return _MEMORY.dump_json(self.memory).decode()
+
+    def check_labels(self, camera: str, model: str | None, passed: bool, at: Moment) -> None:
+        """The second way to trust: `model` was checked against the grower's open and closed labels for `camera`."""
+        self._tick(at)
+        record = self.memory.cameras[camera]
+        record.use_model(model)
+        record.trust.check_labels(passed, self.memory.age)
+
+    def heard_twin(self, at: Moment) -> None:
+        """Another device is publishing under our id."""
+        self._tick(at)
+        self.memory.twin_heard = self.memory.age
+
+    def observe(self, sample: Sample, climate: Climate, at: Moment) -> None:
+        self._follow_light(climate, at)
+        memory, camera = self.memory, self.memory.cameras[sample.camera]
+        if memory.age - camera.last_usable > self._patience + self._interval:
+            camera.recent = []
+        conditions = baseline.conditions(memory.daylight.light_umol or 0, climate, self.settings.crop)
+        camera.add(sample, memory.daylight, conditions, self._calm(climate), memory.age)
+
+    def decide(self, climate: Climate, at: Moment) -> tuple[Decision, list[Alert]]:
+        """The advice for now, and the alerts raised or cleared since the last call."""
+        self._follow_light(climate, at)
+        memory = self.memory
+        elapsed, self._decided = memory.run - self._decided, memory.run
+        self._watch(climate, elapsed, at.wall)
+        found = self._opening(climate)
+        if isinstance(found, Opening):
+            decision = self._advise(found, climate, elapsed, at.wall)
+        else:
+            decision = found
+            memory.governor.withdraw(memory.run)
+        if not memory.governor.offsets:
+            memory.trial, memory.cause = None, Reason.COMFORTABLE
+        return decision, memory.board.collect()
+
+    def stop(self, at: Moment) -> Decision:
+        self._tick(at)
+        self.memory.governor.withdraw(self.memory.run)
+        return Decision(Reason.SHUTDOWN)
+
+    @property
+    def _patience(self) -> float:
+        """A reading older than this no longer shows the present."""
+        return min(max(2.5 * self._interval, 2 * MINUTE), 75 * MINUTE)
+
+    @property
+    def _twin_is_near(self) -> bool:
+        return self.memory.age - self.memory.twin_heard < 15 * MINUTE
+
+    def _tick(self, at: Moment) -> None:
+        memory = self.memory
+        if self._steady is not None:
+            memory.run += at.steady - self._steady
+            memory.age += at.steady - self._steady
+        elif memory.wall is not None:
+            memory.age += max(0.0, at.wall - memory.wall)
+        self._steady, memory.wall = at.steady, at.wall
+
+    def _follow_light(self, climate: Climate, at: Moment) -> None:
+        self._tick(at)
+        memory, daylight = self.memory, self.memory.daylight
+        daylight.update(self._almanac, climate, at.wall, memory.age)
+        if (daylight.last_dusk or 0) > memory.day_ended or memory.age - memory.day_ended > 1.5 * DAY:
+            memory.day_ended = memory.age
+            memory.closure.end_day()
+            for camera in memory.cameras.values():
+                camera.baseline.end_day(memory.age)
+
+    def _climate_is_missing(self, climate: Climate) -> bool:
+        sensors = self.settings.climate
+        no_temperature = sensors.temperature is not None and climate.temperature_c is None
+        return no_temperature or (sensors.humidity is not None and climate.humidity_pct is None)
+
+    def _calm(self, climate: Climate) -> bool:
+        """Nothing that we know of, or are doing, moves the stomata."""
+        memory, crop = self.memory, self.settings.crop
+        hours_of_light = memory.daylight.lasted(memory.age) / HOUR if memory.daylight.is_day else 0
+        if hours_of_light < 1 or (memory.daylight.light_umol or 0) < crop.dim_umol:
+            return False
+        if memory.governor.offsets or self._climate_is_missing(climate) or (climate.felt_c or 0) > crop.hot_c - 2:
+            return False
+        if (vpd := climate.felt_vpd_kpa) is None:
+            return hours_of_light < 4.5  # mornings are the best guess
+        return vpd < crop.dry_vpd_kpa - 0.2
+
+    def _watch(self, climate: Climate, elapsed: float, wall: float) -> None:
+        memory, board, cam = self.memory, self.memory.board, self.settings.crop.cam
+        trusted = any(camera.trust.holds(memory.age) for camera in memory.cameras.values())
+        hopeless = bool(self._problems) and not cam and not (trusted and memory.daylight.known)
+        board.update(Kind.CANNOT_EARN_TRUST, None, wall, hopeless, trusted or not self._problems, self._problems)
+        board.update(Kind.DUPLICATE_DEVICE, None, wall, self._twin_is_near, True)
+        if self._climate_is_missing(climate):
+            memory.climate_missing_for, memory.climate_present_for = memory.climate_missing_for + elapsed, 0.0
+        else:
+            memory.climate_missing_for, memory.climate_present_for = 0.0, memory.climate_present_for + elapsed
+        board.update(
+            Kind.NO_CLIMATE, None, wall, memory.climate_missing_for >= HOUR, memory.climate_present_for >= HOUR
+        )
+        for name, camera in memory.cameras.items():
+            camera.watched += elapsed
+            camera.blind_daytime += elapsed if memory.daylight.is_day or not memory.daylight.known else 0
+            camera.trust.review(memory.age, cam=cam)
+            watch_camera(board, name, camera, self._interval, bool(self.settings.climate.light), wall, memory.age)
+        for alert in [alert for alert in board.standing if alert.camera and alert.camera not in memory.cameras]:
+            board.update(alert.kind, alert.camera, wall, rise=False, clear=True)
+
+    def _opening(self, climate: Climate) -> Opening | Decision:
+        """What the cameras agree on, or the doubt that makes advice neutral."""
+        memory, daylight = self.memory, self.memory.daylight
+        if self._twin_is_near:
+            return Decision(Reason.DUPLICATE_DEVICE)
+        if self.settings.crop.cam:
+            return Decision(Reason.CAM_CROP)
+        trusted = [camera for camera in memory.cameras.values() if camera.trust.holds(memory.age)]
+        fresh = [c for c in trusted if c.usable_in_a_row and memory.age - c.last_usable <= self._patience]
+        ready = [camera for camera in fresh if len(camera.recent) == AGREEING]
+        doubts = {
+            Reason.NO_DAYLIGHT: not daylight.known,
+            Reason.UNTRUSTED: not trusted,
+            Reason.NIGHT: not daylight.is_day,
+            Reason.NO_READING: 2 * len(fresh) < len(trusted),
+            Reason.NO_CLIMATE: self._climate_is_missing(climate),
+            Reason.DAWN: daylight.lasted(memory.age) < HOUR,
+            Reason.LEARNING: not ready,
+        }
+        if (doubt := next((reason for reason, found in doubts.items() if found), None)) is None:
+            return pool([camera for camera in ready if not camera.unresponsive] or ready)
+        if memory.paused:
+            return Decision(Reason.PAUSED)
+        if doubt is Reason.UNTRUSTED:
+            lacks = (
+                f"{name}: {c.trust.verdict.shortfall or 'its evidence is old'}." for name, c in memory.cameras.items()
+            )
+            return Decision(doubt, detail=self._problems or " ".join(lacks))
+        return Decision(doubt)
+
+    def _advise(self, opening: Opening, climate: Climate, elapsed: float, wall: float) -> Decision:
+        memory, governor, settings = self.memory, self.memory.governor, self.settings
+        light = memory.daylight.light_umol or 0
+        lamps_on = self._almanac.lamp_hours(wall) if climate.lamps_on is None else climate.lamps_on
+        lamps_may_run = settings.house.lighting != "sun" and bool(lamps_on)
+        responsive = not all(camera.unresponsive for camera in memory.cameras.values())
+        situation = policy.Situation(opening, climate, light, lamps_may_run, responsive)
+        wish = policy.wish(situation, policy.Wish(memory.cause, governor.offsets), settings)
+
+        failure = memory.trial.judge(opening, climate, governor.offsets, memory.run) if memory.trial else None
+        if failure and settings.advice.mode == "observe":
+            failure = Reason.NOT_APPLIED
+        if failure:
+            memory.resting = (failure, memory.run + REST[failure])
+        memory.closure.update(
+            memory.board,
+            opening,
+            climate,
+            wish.reason,
+            aided=bool(governor.offsets),
+            outlasted=failure is Reason.DID_NOT_HELP and memory.cause is not Reason.DIM,
+            full_light=light >= 4 * settings.crop.dim_umol or (light >= settings.crop.dim_umol and lamps_may_run),
+            elapsed=elapsed,
+            wall=wall,
+        )
+        reason = self._steer(wish, opening, climate, wall)
+        evidence = {"opening": [round(share, 2) for share in opening.rounds], "wish": wish.reason.value}
+        return Decision(reason, governor.offsets, evidence=evidence)
+
+    def _steer(self, wish: policy.Wish, opening: Opening, climate: Climate, wall: float) -> Reason:
+        memory, governor, settings = self.memory, self.memory.governor, self.settings
+        stops = {
+            Reason.PAUSED: memory.paused,
+            memory.resting[0]: memory.run < memory.resting[1],
+            Reason.DAILY_CAP: bool(wish.offsets or governor.offsets) and governor.capped(settings, memory.run),
+        }
+        if stop := next((reason for reason, found in stops.items() if found), None):
+            governor.withdraw(memory.run)
+            return stop
+        margin = settings.advice.dry_before_dusk.total_seconds()
+        near_dusk = bool(wish.offsets or governor.offsets) and memory.daylight.dusk_within(
+            margin, self._almanac, wall, memory.age
+        )
+        governor.steer(wish.offsets, climate, near_dusk, settings, memory.run)
+        if not governor.offsets:
+            return Reason.HELD_BACK if wish.offsets else wish.reason
+        memory.trial = memory.trial or Trial(climate, opening.mean, memory.run)
+        if not wish.offsets:
+            return Reason.EASING
+        memory.cause = wish.reason
+        return wish.reason

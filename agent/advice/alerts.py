@@ -1,0 +1,84 @@
+"""Alerts. Each is raised by one condition and cleared by a stricter one, so none can flap."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent.findings import _Word
+
+
+class Severity(_Word):
+    INFO = "info"
+    WARNING = "warning"
+    CRITICAL = "critical"
+
+
+class Kind(_Word):
+    NO_READING = "no_reading"
+    TRUST_LOST = "trust_lost"
+    CANNOT_EARN_TRUST = "cannot_earn_trust"
+    LEAF_UNRESPONSIVE = "leaf_unresponsive"
+    DECLINE = "decline"
+    DUPLICATE_DEVICE = "duplicate_device"
+    CHECK_IRRIGATION = "check_irrigation"
+    DAYTIME_CLOSURE = "daytime_closure"
+    NO_CLIMATE = "no_climate"
+
+
+_ABOUT = {
+    Kind.NO_READING: (Severity.WARNING, "No usable reading for two hours of daylight. Check focus, leaf and camera."),
+    Kind.TRUST_LOST: (Severity.WARNING, "This camera's readings are no longer trusted for advice."),
+    Kind.CANNOT_EARN_TRUST: (Severity.WARNING, "This set-up cannot earn trust, so advice stays neutral."),
+    Kind.LEAF_UNRESPONSIVE: (Severity.WARNING, "The leaf has not responded to light for two days. Choose another."),
+    Kind.DECLINE: (Severity.WARNING, "Stomata have opened less for days, even in calm air. Check water and roots."),
+    Kind.DUPLICATE_DEVICE: (Severity.CRITICAL, "Another device uses this device_id. Give each its own."),
+    Kind.CHECK_IRRIGATION: (
+        Severity.CRITICAL,
+        "Check irrigation: stomata are closed, and the air does not explain it.",
+    ),
+    Kind.DAYTIME_CLOSURE: (Severity.WARNING, "Stomata have been closed for an hour of daylight. Check air and water."),
+    Kind.NO_CLIMATE: (Severity.WARNING, "Temperature or humidity has been missing for an hour, so advice is neutral."),
+}
+
+
+@dataclass(frozen=True)
+class Alert:
+    kind: Kind
+    camera: str | None
+    raised: bool
+    at: float  # wall clock
+    detail: str = ""
+    evidence: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def severity(self) -> Severity:
+        return _ABOUT[self.kind][0]
+
+    @property
+    def message(self) -> str:
+        return f"{_ABOUT[self.kind][1]} {self.detail}".strip()
+
+
+@dataclass
+class Board:
+    """The alerts that stand, and the changes not yet collected."""
+
+    standing: list[Alert] = field(default_factory=list)
+    news: list[Alert] = field(default_factory=list)
+
+    def find(self, kind: Kind, camera: str | None = None) -> Alert | None:
+        return next((alert for alert in self.standing if alert.kind is kind and alert.camera == camera), None)
+
+    def update(
+        self, kind: Kind, camera: str | None, wall: float, rise: bool, clear: bool, detail: str = "", **evidence: Any
+    ) -> None:
+        standing = self.find(kind, camera)
+        if rise and not standing:
+            self.standing.append(Alert(kind, camera, True, wall, detail, evidence))
+            self.news.append(self.standing[-1])
+        elif standing and clear and not rise:
+            self.standing.remove(standing)
+            self.news.append(Alert(kind, camera, False, wall, standing.detail, evidence))
+
+    def collect(self) -> list[Alert]:
+        news, self.news = self.news, []
+        return news

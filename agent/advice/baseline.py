@@ -1,0 +1,91 @@
+"""What is normal for one leaf, and how its days compare."""
+
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from agent.advice.values import DAY, Climate
+from agent.config.growing import Crop
+
+LOWEST_NORMAL = 0.35  # a leaf that is shut in calm air is not thereby normal
+AGEING_PER_DAY = 0.012  # a faster fall is never learned
+ENOUGH = 6  # readings for a mean
+
+
+def conditions(light_umol: float, climate: Climate, crop: Crop) -> str:
+    """Light and CO2 move a healthy leaf, so each class of them has its own normal."""
+    light = sum(light_umol >= crop.dim_umol * times for times in (1.5, 2.5, 4))
+    return f"light {light}" + (" enriched" if (climate.co2_ppm or 0) > crop.high_co2_ppm else "")
+
+
+@dataclass
+class Mean:
+    total: float = 0.0
+    count: int = 0
+
+    def add(self, value: float) -> None:
+        self.total += value
+        self.count += 1
+
+    @property
+    def value(self) -> float | None:
+        return self.total / self.count if self.count >= ENOUGH else None
+
+
+@dataclass
+class Normal:
+    ratio: float
+    learned: float
+
+
+@dataclass(frozen=True)
+class Day:
+    calm: float | None  # calm readings as a share of normal
+    swing: float | None  # open ratio by day, less that of the night before
+
+
+@dataclass
+class Baseline:
+    series_id: str = ""
+    normals: dict[str, Normal] = field(default_factory=dict)
+    days: list[Day] = field(default_factory=list)
+    calm_today: dict[str, Mean] = field(default_factory=dict)
+    by_day: Mean = field(default_factory=Mean)
+    by_night: Mean = field(default_factory=Mean)
+
+    def expected(self, conditions: str) -> float | None:
+        """Conditions never seen calm borrow the lowest normal, which is the slowest to cry closure."""
+        if normal := self.normals.get(conditions):
+            return normal.ratio
+        return min((normal.ratio for normal in self.normals.values()), default=None)
+
+    def add_calm(self, ratio: float, conditions: str, now: float) -> None:
+        today = self.calm_today.setdefault(conditions, Mean())
+        today.add(ratio)
+        if conditions not in self.normals and today.value is not None and not self._sagging():
+            self.normals[conditions] = Normal(max(LOWEST_NORMAL, today.value), now)
+
+    def _sagging(self) -> bool:
+        return any(day.calm is not None and day.calm < 0.85 for day in self.days[-1:])
+
+    def end_day(self, now: float) -> None:
+        share = Mean()
+        for conditions, today in self.calm_today.items():
+            if normal := self.normals.get(conditions):
+                share.total += today.total / normal.ratio
+                share.count += today.count
+        light, dark = self.by_day.value, self.by_night.value
+        self.days = [*self.days[-6:], Day(share.value, None if light is None or dark is None else light - dark)]
+        for conditions, today in self.calm_today.items():
+            if (normal := self.normals.get(conditions)) and today.value is not None:
+                lowest = normal.ratio * (1 - AGEING_PER_DAY) ** (0 if self._sagging() else (now - normal.learned) / DAY)
+                normal.ratio, normal.learned = max(LOWEST_NORMAL, lowest, (normal.ratio + today.value) / 2), now
+        self.calm_today, self.by_day, self.by_night = {}, Mean(), Mean()
+
+    def recent_calm(self, days: int) -> list[float]:
+        """Empty until there are that many."""
+        found = [day.calm for day in self.days if day.calm is not None]
+        return found[-days:] if len(found) >= days else []
+
+    def recent_swings(self, days: int) -> list[float]:
+        found = [day.swing for day in self.days if day.swing is not None]
+        return found[-days:] if len(found) >= days else []
