@@ -21,7 +21,7 @@ def main(first_seed: int = 1000, plants: int = 20, sensors: str = "all") -> None
         for seed in range(first_seed, first_seed + plants):
             scenario = Scenario(seed, FAULT_DAY + DAYS[fault], LEAF_MODELS[seed % 2], fitted=sensors, fault=fault)
             raised = [alert for alert in run_season(scenario).alerts if alert.raised]
-            first = {alert.kind: alert.at for alert in reversed(raised)}
+            first = {alert.kind.value: alert.at for alert in reversed(raised)}
             repeats += len(raised) - len(first)
             for kind, at in first.items():
                 delays.setdefault(kind, []).append((at - START) / DAY - FAULT_DAY)

@@ -38,7 +38,6 @@ class Memory:
     run: float = 0.0  # seconds spent running; bounds count these
     age: float = DAY  # the same plus time switched off; evidence ages by these
     wall: float | None = None
-    paused: bool = False
     cameras: dict[str, CameraRecord] = field(default_factory=dict)
     daylight: Daylight = field(default_factory=Daylight)
     day_ended: float = DAY
@@ -60,13 +59,20 @@ class Advisor:
     """Call `observe` with each reading, and `decide` after each round of them and at least every five minutes."""
 
     def __init__(
-        self, settings: Growing, cameras: list[str], interval_s: float, zone: tzinfo, saved: str | None = None
+        self,
+        settings: Growing,
+        cameras: list[str],
+        interval_s: float,
+        zone: tzinfo,
+        saved: Any = None,
+        longest_gap_s: float = 0,
     ) -> None:
         self.settings, self._interval = settings, interval_s
         self._almanac = Almanac(settings.house, zone)
-        self._problems = " ".join(setup_problems(settings, interval_s))
+        self._problems = " ".join(setup_problems(settings, max(interval_s, longest_gap_s)))
+        self.paused: set[str] = set()  # cameras
         self._steady: float | None = None
-        self.memory = memory = _MEMORY.validate_json(saved) if saved else Memory()
+        self.memory = memory = _MEMORY.validate_python(saved) if saved else Memory()
         memory.cameras = {name: memory.cameras.get(name) or CameraRecord() for name in cameras}
         for camera in memory.cameras.values():
             camera.recent = []
@@ -75,8 +81,9 @@ class Advisor:
             memory.governor.withdraw(memory.run)
         self._decided = memory.run
 
-    def save(self) -> str:
-        return _MEMORY.dump_json(self.memory).decode()
+    def save(self) -> Any:
+        """Plain JSON values."""
+        return _MEMORY.dump_python(self.memory, mode="json")
 
     def check_labels(self, camera: str, model: str | None, passed: bool, at: Moment) -> None:
         """The second way to trust: `model` was checked against the grower's open and closed labels for `camera`."""
@@ -84,6 +91,10 @@ class Advisor:
         record = self.memory.cameras[camera]
         record.use_model(model)
         record.trust.check_labels(passed, self.memory.age)
+
+    def forget_leaf(self, camera: str) -> None:
+        """What it read of the old leaf says nothing of the new one."""
+        self.memory.cameras[camera].recent = []
 
     def heard_twin(self, at: Moment) -> None:
         """Another device is publishing under our id."""
@@ -95,7 +106,7 @@ class Advisor:
         memory, camera = self.memory, self.memory.cameras[sample.camera]
         if memory.age - camera.last_usable > self._patience + self._interval:
             camera.recent = []
-        conditions = baseline.conditions(memory.daylight.light_umol or 0, climate, self.settings.crop)
+        conditions = baseline.conditions(memory.daylight.felt_umol, climate, self.settings.crop)
         camera.add(sample, memory.daylight, conditions, self._calm(climate), memory.age)
 
     def decide(self, climate: Climate, at: Moment) -> tuple[Decision, list[Alert]]:
@@ -114,10 +125,10 @@ class Advisor:
             memory.trial, memory.cause = None, Reason.COMFORTABLE
         return decision, memory.board.collect()
 
-    def stop(self, at: Moment) -> Decision:
+    def withdraw(self, reason: Reason, at: Moment) -> Decision:
         self._tick(at)
         self.memory.governor.withdraw(self.memory.run)
-        return Decision(Reason.SHUTDOWN)
+        return Decision(reason)
 
     @property
     def _patience(self) -> float:
@@ -156,13 +167,13 @@ class Advisor:
         """Nothing that we know of, or are doing, moves the stomata."""
         memory, crop = self.memory, self.settings.crop
         hours_of_light = memory.daylight.lasted(memory.age) / HOUR if memory.daylight.is_day else 0
-        if hours_of_light < 1 or (memory.daylight.light_umol or 0) < crop.dim_umol:
+        if hours_of_light < 1 or memory.daylight.felt_umol < crop.dim_umol:
             return False
         if memory.governor.offsets or self._climate_is_missing(climate) or (climate.felt_c or 0) > crop.hot_c - 2:
             return False
         if (vpd := climate.felt_vpd_kpa) is None:
             return hours_of_light < 4.5  # mornings are the best guess
-        return vpd < crop.dry_vpd_kpa - 0.2
+        return vpd < crop.dry_vpd_kpa - 0.3 * (crop.dry_vpd_kpa - crop.min_vpd_kpa)
 
     def _watch(self, climate: Climate, elapsed: float, wall: float) -> None:
         memory, board, cam = self.memory, self.memory.board, self.settings.crop.cam
@@ -178,9 +189,10 @@ class Advisor:
             Kind.NO_CLIMATE, None, wall, memory.climate_missing_for >= HOUR, memory.climate_present_for >= HOUR
         )
         for name, camera in memory.cameras.items():
-            camera.watched += elapsed
-            camera.blind_daytime += elapsed if memory.daylight.is_day or not memory.daylight.known else 0
-            camera.trust.review(memory.age, cam=cam)
+            if name not in self.paused:
+                camera.watched += elapsed
+                camera.blind_daytime += elapsed if memory.daylight.is_day or not memory.daylight.known else 0
+            camera.trust.review(memory.age, cam=cam, light_is_guessed=not self.settings.climate.light)
             watch_camera(board, name, camera, self._interval, bool(self.settings.climate.light), wall, memory.age)
         for alert in [alert for alert in board.standing if alert.camera and alert.camera not in memory.cameras]:
             board.update(alert.kind, alert.camera, wall, rise=False, clear=True)
@@ -192,7 +204,9 @@ class Advisor:
             return Decision(Reason.DUPLICATE_DEVICE)
         if self.settings.crop.cam:
             return Decision(Reason.CAM_CROP)
-        trusted = [camera for camera in memory.cameras.values() if camera.trust.holds(memory.age)]
+        if not (working := [camera for name, camera in memory.cameras.items() if name not in self.paused]):
+            return Decision(Reason.PAUSED)
+        trusted = [camera for camera in working if camera.trust.holds(memory.age)]
         fresh = [c for c in trusted if c.usable_in_a_row and memory.age - c.last_usable <= self._patience]
         ready = [camera for camera in fresh if len(camera.recent) == AGREEING]
         doubts = {
@@ -206,8 +220,6 @@ class Advisor:
         }
         if (doubt := next((reason for reason, found in doubts.items() if found), None)) is None:
             return pool([camera for camera in ready if not camera.unresponsive] or ready)
-        if memory.paused:
-            return Decision(Reason.PAUSED)
         if doubt is Reason.UNTRUSTED:
             lacks = (
                 f"{name}: {c.trust.verdict.shortfall or 'its evidence is old'}." for name, c in memory.cameras.items()
@@ -236,7 +248,8 @@ class Advisor:
             wish.reason,
             aided=bool(governor.offsets),
             outlasted=failure is Reason.DID_NOT_HELP and memory.cause is not Reason.DIM,
-            full_light=light >= 4 * settings.crop.dim_umol or (light >= settings.crop.dim_umol and lamps_may_run),
+            full_light=self._full_light(climate, lamps_may_run),
+            dry_vpd_kpa=settings.crop.dry_vpd_kpa,
             elapsed=elapsed,
             wall=wall,
         )
@@ -244,10 +257,16 @@ class Advisor:
         evidence = {"opening": [round(share, 2) for share in opening.rounds], "wish": wish.reason.value}
         return Decision(reason, governor.offsets, evidence=evidence)
 
+    def _full_light(self, climate: Climate, lamps_on: bool) -> bool:
+        crop, vpd = self.settings.crop, climate.felt_vpd_kpa
+        guessed = climate.light_umol is None and not lamps_on
+        if guessed and vpd is not None and vpd < (crop.min_vpd_kpa + crop.dry_vpd_kpa) / 2:
+            return False  # damp air under a high sun: probably overcast
+        return self.memory.daylight.felt_umol >= crop.dim_umol * (1 if lamps_on else 4)
+
     def _steer(self, wish: policy.Wish, opening: Opening, climate: Climate, wall: float) -> Reason:
         memory, governor, settings = self.memory, self.memory.governor, self.settings
         stops = {
-            Reason.PAUSED: memory.paused,
             memory.resting[0]: memory.run < memory.resting[1],
             Reason.DAILY_CAP: bool(wish.offsets or governor.offsets) and governor.capped(settings, memory.run),
         }
@@ -261,7 +280,7 @@ class Advisor:
         governor.steer(wish.offsets, climate, near_dusk, settings, memory.run)
         if not governor.offsets:
             return Reason.HELD_BACK if wish.offsets else wish.reason
-        memory.trial = memory.trial or Trial(climate, opening.mean, memory.run)
+        memory.trial = memory.trial or Trial(climate, opening.mean, memory.run, memory.run)
         if not wish.offsets:
             return Reason.EASING
         memory.cause = wish.reason

@@ -1,18 +1,13 @@
 """Alerts. Each is raised by one condition and cleared by a stricter one, so none can flap."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from enum import Enum
+from typing import Any, Literal
 
-from agent.findings import _Word
-
-
-class Severity(_Word):
-    INFO = "info"
-    WARNING = "warning"
-    CRITICAL = "critical"
+Severity = Literal["info", "warning", "critical"]
 
 
-class Kind(_Word):
+class Kind(str, Enum):
     NO_READING = "no_reading"
     TRUST_LOST = "trust_lost"
     CANNOT_EARN_TRUST = "cannot_earn_trust"
@@ -24,19 +19,19 @@ class Kind(_Word):
     NO_CLIMATE = "no_climate"
 
 
-_ABOUT = {
-    Kind.NO_READING: (Severity.WARNING, "No usable reading for two hours of daylight. Check focus, leaf and camera."),
-    Kind.TRUST_LOST: (Severity.WARNING, "This camera's readings are no longer trusted for advice."),
-    Kind.CANNOT_EARN_TRUST: (Severity.WARNING, "This set-up cannot earn trust, so advice stays neutral."),
-    Kind.LEAF_UNRESPONSIVE: (Severity.WARNING, "The leaf has not responded to light for two days. Choose another."),
-    Kind.DECLINE: (Severity.WARNING, "Stomata have opened less for days, even in calm air. Check water and roots."),
-    Kind.DUPLICATE_DEVICE: (Severity.CRITICAL, "Another device uses this device_id. Give each its own."),
+_ABOUT: dict[Kind, tuple[Severity, str]] = {
+    Kind.NO_READING: ("warning", "No usable reading for two hours of daylight. Check focus, leaf and camera."),
+    Kind.TRUST_LOST: ("warning", "This camera's readings are no longer trusted for advice."),
+    Kind.CANNOT_EARN_TRUST: ("warning", "This set-up cannot earn trust, so advice stays neutral."),
+    Kind.LEAF_UNRESPONSIVE: ("warning", "The leaf has not responded to light for two days. Choose another."),
+    Kind.DECLINE: ("warning", "Stomata have opened less for days, even in calm air. Check water and roots."),
+    Kind.DUPLICATE_DEVICE: ("critical", "Another device uses this device_id. Give each its own."),
     Kind.CHECK_IRRIGATION: (
-        Severity.CRITICAL,
+        "critical",
         "Check irrigation: stomata are closed, and the air does not explain it.",
     ),
-    Kind.DAYTIME_CLOSURE: (Severity.WARNING, "Stomata have been closed for an hour of daylight. Check air and water."),
-    Kind.NO_CLIMATE: (Severity.WARNING, "Temperature or humidity has been missing for an hour, so advice is neutral."),
+    Kind.DAYTIME_CLOSURE: ("warning", "Stomata have been closed for an hour of daylight. Check air and water."),
+    Kind.NO_CLIMATE: ("warning", "Temperature or humidity has been missing for an hour, so advice is neutral."),
 }
 
 

@@ -1,20 +1,21 @@
 """What is normal for one leaf, and how its days compare."""
 
 from dataclasses import dataclass, field
-from statistics import fmean
 
 from agent.advice.values import DAY, Climate
 from agent.config.growing import Crop
 
 LOWEST_NORMAL = 0.35  # a leaf that is shut in calm air is not thereby normal
-AGEING_PER_DAY = 0.012  # a faster fall is never learned
+AGEING_PER_DAY = 0.015  # a faster fall is never learned
+RISE_PER_CLASS = 0.13
+ENRICHED = 10  # keeps the classes with high CO2 apart
 ENOUGH = 6  # readings for a mean
 
 
-def conditions(light_umol: float, climate: Climate, crop: Crop) -> str:
-    """Light and CO2 move a healthy leaf, so each class of them has its own normal."""
+def conditions(light_umol: float, climate: Climate, crop: Crop) -> int:
+    """Light and CO2 move a healthy leaf, so each class of them has its own normal. A higher class opens it more."""
     light = sum(light_umol >= crop.dim_umol * times for times in (1.5, 2.5, 4))
-    return f"light {light}" + (" enriched" if (climate.co2_ppm or 0) > crop.high_co2_ppm else "")
+    return light - (ENRICHED if (climate.co2_ppm or 0) > crop.high_co2_ppm else 0)
 
 
 @dataclass
@@ -46,26 +47,30 @@ class Day:
 @dataclass
 class Baseline:
     series_id: str = ""
-    normals: dict[str, Normal] = field(default_factory=dict)
+    normals: dict[int, Normal] = field(default_factory=dict)
     days: list[Day] = field(default_factory=list)
-    calm_today: dict[str, Mean] = field(default_factory=dict)
+    calm_today: dict[int, Mean] = field(default_factory=dict)
     by_day: Mean = field(default_factory=Mean)
     by_night: Mean = field(default_factory=Mean)
 
-    def expected(self, conditions: str) -> float | None:
-        """Conditions never seen calm borrow the lowest normal, which is the slowest to cry closure."""
-        if normal := self.normals.get(conditions):
-            return normal.ratio
-        return min((normal.ratio for normal in self.normals.values()), default=None)
+    def expected(self, conditions: int) -> float | None:
+        """More light never closes a healthy leaf. Where it was never seen calm, it is taken to open it somewhat."""
+        rise = 0.0 if conditions in self.normals else RISE_PER_CLASS
+        dimmer = [
+            max(normal.ratio, min(0.8, normal.ratio + rise * (conditions - other)))
+            for other, normal in self.normals.items()
+            if 0 <= conditions - other < ENRICHED / 2
+        ]
+        return max(dimmer, default=min((normal.ratio for normal in self.normals.values()), default=None))
 
-    def add_calm(self, ratio: float, conditions: str, now: float) -> None:
+    def add_calm(self, ratio: float, conditions: int, now: float) -> None:
         today = self.calm_today.setdefault(conditions, Mean())
         today.add(ratio)
         if conditions not in self.normals and today.value is not None and not self._sagging():
             self.normals[conditions] = Normal(max(LOWEST_NORMAL, today.value), now)
 
     def _sagging(self) -> bool:
-        return any(day.calm is not None and day.calm < 0.85 for day in self.days[-1:])
+        return any(day.calm is not None and day.calm < 0.8 for day in self.days[-1:])
 
     def end_day(self, now: float) -> None:
         share = Mean()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agent.advice.baseline import Baseline
 from agent.advice.daylight import Daylight
-from agent.advice.trust import Point, Trust
+from agent.advice.trust import LIGHT_DRIVE, Point, Trust
 from agent.advice.values import HOUR, Sample
 
 AGREEING = 3  # readings that must agree
@@ -31,7 +31,7 @@ class CameraRecord:
         if model is not None and model != self.trust.model:
             self.trust = Trust(model, ever=self.trust.ever)
 
-    def add(self, sample: Sample, daylight: Daylight, conditions: str, calm: bool, now: float) -> None:
+    def add(self, sample: Sample, daylight: Daylight, conditions: int, calm: bool, now: float) -> None:
         if (ratio := sample.ratio) is None:
             self.usable_in_a_row = 0
             return
@@ -48,7 +48,7 @@ class CameraRecord:
         self.trust.add(
             Point(*(round(value, 4) for value in (now, ratio, daylight.drive, daylight.lagged_drive, *look)))
         )
-        if daylight.lagged_drive > 0.35:
+        if daylight.lagged_drive > LIGHT_DRIVE:
             self.baseline.by_day.add(ratio)
         elif not daylight.is_day and daylight.lasted(now) > HOUR:
             self.baseline.by_night.add(ratio)
@@ -75,7 +75,7 @@ class Opening:
 
     @property
     def closing(self) -> bool:
-        return max(self.rounds) < 0.93 and self.mean < 0.87
+        return max(self.rounds) < 0.97 and self.mean < 0.9
 
     @property
     def closed(self) -> bool:

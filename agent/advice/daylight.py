@@ -13,6 +13,7 @@ from agent.config.growing import House, hours_of
 
 DAY_ABOVE_UMOL, NIGHT_BELOW_UMOL = 20, 8
 SUN_UMOL, LAMP_UMOL = 1000, 200  # guesses, for a house with no light sensor
+HALF_OPEN_UMOL = 150
 STOMATAL_LAG = 15 * MINUTE
 CLOCK_IS_SET_AFTER = 1_400_000_000  # a board without a battery wakes in 1970 or 2000
 
@@ -79,7 +80,12 @@ class Daylight:
     @property
     def drive(self) -> float:
         """How far this light would open stomata at once, 0 to 1."""
-        return (self.light_umol or 0) / ((self.light_umol or 0) + 150)
+        return (self.light_umol or 0) / ((self.light_umol or 0) + HALF_OPEN_UMOL)
+
+    @property
+    def felt_umol(self) -> float:
+        """The light that stomata have had time to open to."""
+        return min(self.light_umol or 0, HALF_OPEN_UMOL * self.lagged_drive / (1 - self.lagged_drive))
 
     def update(self, almanac: Almanac, climate: Climate, wall: float, now: float) -> None:
         before = self.drive

@@ -1,12 +1,11 @@
-"""Advice and alerts as subscribers get them. The model of advice is also its published JSON Schema."""
+"""Advice as subscribers get it. The model is also its published JSON Schema."""
 
 from datetime import datetime, timezone
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from agent.advice.advisor import Decision
-from agent.advice.alerts import Alert
 from agent.advice.reasons import EXPLANATIONS, Reason
 from agent.advice.values import NEUTRAL, Offsets
 from agent.config.growing import Growing
@@ -18,14 +17,12 @@ VALID_FOR_S = 180  # two lost messages are forgiven
 class Advice(BaseModel):
     """Offsets to the grower's own setpoints. Each message replaces the last; none adds to another."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, populate_by_name=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     version: Literal[1] = Field(alias="schema")
     """Changes only if a field changes its meaning."""
     device: str
     """The sender's device_id."""
-    instance: str
-    """Differs between runs and between devices."""
     light_offset_pct: float = Field(ge=-30, le=20)
     """Percent of the light at the crop; negative is less. Equals lamp_offset_pct minus shade_pct."""
     lamp_offset_pct: float = Field(ge=-30, le=20)
@@ -54,11 +51,7 @@ class Advice(BaseModel):
         return Offsets(self.light_offset_pct, self.temperature_offset_c, self.humidity_offset_pct)
 
 
-def _utc(wall: float) -> datetime:
-    return datetime.fromtimestamp(int(wall), timezone.utc)
-
-
-def advice_message(decision: Decision, settings: Growing, device: str, instance: str, wall: float) -> Advice:
+def advice_message(decision: Decision, settings: Growing, device: str, wall: float) -> Advice:
     offsets, reason, text = decision.offsets, decision.reason, decision.text
     if offsets and settings.advice.mode == "observe":
         text = f"{EXPLANATIONS[Reason.OBSERVING]} It would advise {offsets}. {text}"
@@ -67,7 +60,6 @@ def advice_message(decision: Decision, settings: Growing, device: str, instance:
     return Advice(
         schema=1,
         device=device,
-        instance=instance,
         light_offset_pct=offsets.light_pct,
         lamp_offset_pct=offsets.light_pct if by_lamps else 0,
         shade_pct=0 if by_lamps else -offsets.light_pct,
@@ -77,22 +69,6 @@ def advice_message(decision: Decision, settings: Growing, device: str, instance:
         cause=reason,
         reason_code=reason.code,
         reason=text,
-        expires_at=_utc(wall + VALID_FOR_S),
+        expires_at=datetime.fromtimestamp(int(wall) + VALID_FOR_S, timezone.utc),
         valid_for_s=VALID_FOR_S,
     )
-
-
-def alert_message(alert: Alert, device: str) -> dict[str, Any]:
-    return {
-        "schema": 1,
-        "at": _utc(alert.at).isoformat().replace("+00:00", "Z"),
-        "device": device,
-        "camera": alert.camera,
-        "alert": alert.kind.value,
-        "code": alert.kind.code,
-        "severity": alert.severity.value,
-        "severity_code": alert.severity.code,
-        "state": "raised" if alert.raised else "cleared",
-        "state_code": int(alert.raised),
-        "message": alert.message,
-    }

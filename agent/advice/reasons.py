@@ -29,6 +29,7 @@ class Reason(_Word):
     PAUSED = "paused"
     OBSERVING = "observing"
     SHUTDOWN = "shutdown"
+    STORAGE_FAULT = "storage_fault"
 
 
 EXPLANATIONS = {
@@ -56,5 +57,6 @@ EXPLANATIONS = {
     Reason.NOT_APPLIED: "Advice was not applied: the climate never moved. Check the controller and its equipment.",
     Reason.PAUSED: "Paused. Send the resume command to go on.",
     Reason.OBSERVING: "Observe mode: no offsets are sent.",
+    Reason.STORAGE_FAULT: "Advice cannot be stored, so none is given. Check the disk.",
     Reason.SHUTDOWN: "The agent has stopped.",
 }

@@ -6,6 +6,7 @@ from agent.advice.camera import Opening
 from agent.advice.reasons import Reason
 from agent.advice.values import HOUR, Climate, Offsets
 
+TIME_TO_ACT = 1.25 * HOUR
 PATIENCE = 2.5 * HOUR
 REST = {Reason.DID_NOT_HELP: 2 * HOUR, Reason.NOT_APPLIED: 1 * HOUR}
 
@@ -16,12 +17,14 @@ class Trial:
 
     before: Climate
     opening_before: float
+    began: float
     last_good: float
     applied: bool = False
 
     def judge(self, opening: Opening, climate: Climate, offsets: Offsets, now: float) -> Reason | None:
         """A reason to give up, if there is one."""
-        self.applied = self.applied or _moved(self.before, climate, offsets)
+        if now - self.began < TIME_TO_ACT:  # later, the weather alone would have moved it
+            self.applied = self.applied or _moved(self.before, climate, offsets)
         if opening.mean >= 0.7 or opening.mean > self.opening_before + 0.15:
             self.last_good = now
         if now - self.last_good < PATIENCE:

@@ -26,8 +26,9 @@ def watch_camera(
     swings, fresh_leaf = camera.baseline.recent_swings(2), not camera.baseline.days
     responds = fresh_leaf or (bool(swings) and abs(swings[-1]) > 0.2)
     board.update(Kind.LEAF_UNRESPONSIVE, name, wall, trusted and camera.unresponsive, responds, swings=swings)
-    calm = camera.baseline.recent_calm(2 if light_is_measured else 4)  # dull days look like decline
-    declined = trusted and bool(calm) and max(calm) < 0.8
+    days, share = (2, 0.75) if light_is_measured else (4, 0.7)  # unmeasured, dull days look like decline
+    calm = camera.baseline.recent_calm(days)
+    declined = trusted and bool(calm) and max(calm) < share
     board.update(Kind.DECLINE, name, wall, declined, fresh_leaf or min(calm[-2:], default=0) > 0.88, calm_days=calm)
 
 
@@ -37,6 +38,7 @@ class ClosureWatch:
 
     closed_for: float = 0.0
     unexplained_for: float = 0.0
+    relapsed_for: float = 0.0
     open_unaided_for: float = 0.0
     reopened_at_kpa: float | None = None  # the air in which relief reopened the leaf today
     was_closed: bool = False
@@ -55,6 +57,7 @@ class ClosureWatch:
         aided: bool,
         outlasted: bool,
         full_light: bool,
+        dry_vpd_kpa: float,
         elapsed: float,
         wall: float,
     ) -> None:
@@ -70,10 +73,13 @@ class ClosureWatch:
             if aided and self.was_closed:
                 self.reopened_at_kpa, self.was_closed = vpd, False
 
-        recurred = stressed and vpd is not None and vpd <= (self.reopened_at_kpa or 0) and self.closed_for >= HOUR / 2
+        relapse = stressed and vpd is not None and vpd <= (self.reopened_at_kpa or 0)
+        self.relapsed_for = self.relapsed_for + elapsed if relapse else 0.0
+        # Where relief leaves the air dry, a watered plant closes too, though never this far.
+        shut = vpd is not None and opening.mean < (0.55 if vpd <= dry_vpd_kpa else 0.2)
         cases = {
-            "It outlasted relief.": outlasted and vpd is not None,
-            "It came back after relief.": recurred,
+            "It outlasted relief.": outlasted and shut,
+            "It came back after relief.": self.relapsed_for >= HOUR and shut,
             "The air is comfortable.": self.unexplained_for >= HOUR and stressed,
         }
         detail = next((text for text, found in cases.items() if found), "")

@@ -46,17 +46,17 @@ class Crop(Section):
     """For your own records."""
     cam: bool = False
     """The crop opens its stomata at night. It is measured, but gets no advice."""
-    min_vpd_kpa: float = Field(0.4, ge=0.2, le=2)
+    min_vpd_kpa: float = Field(default=0.4, ge=0.2, le=2)
     """The floor: no advice may make the air wetter than this."""
-    dry_vpd_kpa: float = Field(1.4, ge=0.6, le=5)
+    dry_vpd_kpa: float = Field(default=1.4, ge=0.6, le=5)
     """Air drier than this explains closure."""
-    hot_c: float = Field(32, ge=15, le=50)
+    hot_c: float = Field(default=32, ge=15, le=50)
     """Above this, cooling is advised whether stomata are open or closed."""
-    dim_umol: float = Field(100, ge=20, le=500)
+    dim_umol: float = Field(default=100, ge=20, le=500)
     """Light below this, in µmol/m²/s, explains closure."""
-    bright_umol: float = Field(1000, ge=100, le=2500)
+    bright_umol: float = Field(default=1000, ge=100, le=2500)
     """Above this, shade costs little photosynthesis."""
-    high_co2_ppm: float = Field(800, ge=500, le=5000)
+    high_co2_ppm: float = Field(default=800, ge=500, le=5000)
     """CO2 above this explains closure."""
 
     @model_validator(mode="after")
@@ -75,9 +75,9 @@ class House(Section):
     """More light is advised only where there are lamps, and shade only where there is sun."""
     co2_enriched: bool = False
     """CO2 is dosed, so closure in comfortable air need not be stress."""
-    latitude: float | None = Field(None, ge=-90, le=90)
+    latitude: float | None = Field(default=None, ge=-90, le=90)
     """Degrees north."""
-    longitude: float | None = Field(None, ge=-180, le=180)
+    longitude: float | None = Field(default=None, ge=-180, le=180)
     """Degrees east; negative in the Americas."""
     photoperiod: Annotated[str, AfterValidator(_hours)] | None = None
     """When the lamps are on, in `timezone`, such as `"06:00-22:00"`."""
@@ -177,13 +177,13 @@ class Limits(Section):
 
     mode: Literal["advise", "observe"] = "advise"
     """`observe` stores and shows what would be advised, and sends zero offsets."""
-    max_humidity_pct: float = Field(16, ge=0, le=20)
+    max_humidity_pct: float = Field(default=16, ge=0, le=20)
     """Points of relative humidity."""
-    max_cooling_c: float = Field(2, ge=0, le=3)
+    max_cooling_c: float = Field(default=2, ge=0, le=3)
     """Degrees below the grower's setpoint. Heat is never advised."""
-    max_shade_pct: float = Field(20, ge=0, le=30)
+    max_shade_pct: float = Field(default=20, ge=0, le=30)
     """The most light taken away."""
-    max_lamp_pct: float = Field(10, ge=0, le=20)
+    max_lamp_pct: float = Field(default=10, ge=0, le=20)
     """The most lamp light added."""
     dwell: Duration = default("30m")
     """The least time between changes. Only a withdrawal may come sooner."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import timezone
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from random import Random
 from typing import Literal
 
@@ -12,7 +12,7 @@ from agent.advice.alerts import Alert
 from agent.advice.bounds import Governor
 from agent.advice.daylight import Almanac, Daylight
 from agent.advice.values import DAY, HOUR, MINUTE, NEUTRAL, Climate, Moment, Offsets
-from agent.config.growing import Growing, House, Hygrometer, LightMeter, Sensors, Thermometer
+from agent.config.growing import Crop, Growing, House, Hygrometer, LightMeter, Limits, Sensors, Thermometer
 from agent.simulation.controller import Controller
 from agent.simulation.greenhouse import Greenhouse, Setpoints
 from agent.simulation.plant import Air, LeafModel, Plant
@@ -22,6 +22,7 @@ from agent.simulation.weather import LATITUDE, LONGITUDE, START, weather
 STEP_S, INTERVAL_S = 5 * MINUTE, 10 * MINUTE
 FAULT_DAY = 6
 Control = Literal["fixed", "advice", "vpd"]
+CONTROLS: dict[Control, str] = {"fixed": "fixed setpoints", "advice": "advice", "vpd": "plain VPD rule"}
 Fitted = Literal["all", "air", "none"]  # temperature, humidity and light; the first two; no sensors
 
 # The soil's water and the leaf's vigour, by days since the fault began.
@@ -58,6 +59,8 @@ class Scenario:
     reader: str = "working"
     fitted: Fitted = "all"
     fault: str = "none"
+    crop: Crop = field(default_factory=Crop)
+    limits: Limits = field(default_factory=Limits)
 
 
 @dataclass(frozen=True)
@@ -82,11 +85,14 @@ class Season:
     trusted_on_day: float | None = None
     fog_litres: float = 0.0
 
+    def stress_hours_so_far(self) -> list[float]:
+        return list(accumulate(step.stressed * STEP_S / HOUR for step in self.steps))
+
     def figures(self) -> dict[str, float]:
         """Over the whole season, the days before trust included."""
         hours, steps = STEP_S / HOUR, self.steps
         return {
-            "stress_hours": hours * sum(step.stressed for step in steps),
+            "stress_hours": self.stress_hours_so_far()[-1],
             "carbon_mol_m2": STEP_S * sum(step.uptake_umol for step in steps) / 1e6,
             "humid_hours": hours * sum(step.air.vpd_kpa < 0.4 for step in steps),
             "offset_hours": hours * sum(bool(step.offsets) for step in steps),
@@ -115,7 +121,8 @@ class VpdRule:
 
 
 def run_season(scenario: Scenario) -> Season:
-    settings, seed = settings_for(scenario.fitted), scenario.seed
+    settings = settings_for(scenario.fitted).model_copy(update={"crop": scenario.crop, "advice": scenario.limits})
+    seed = scenario.seed
     plant, twin = Plant(seed, scenario.leaf_model), Plant(seed, scenario.leaf_model)
     house, controller, microscope = Greenhouse(), Controller(Setpoints()), Microscope(seed, scenario.reader)
     advisor, rule = Advisor(settings, ["leaf-1"], INTERVAL_S, timezone.utc), VpdRule(settings)

@@ -21,7 +21,7 @@ class Outdoors:
     light_umol: float
 
 
-def weather(seed: int, step_s: float, heat_c: float = 0.0) -> Iterator[Outdoors]:
+def weather(seed: int, step_s: float) -> Iterator[Outdoors]:
     """Warm and cool spells last days; clouds pass in half an hour."""
     random = Random(f"weather {seed}")
     spell, cloud, wall = random.gauss(0, 1), 0.0, START
@@ -34,7 +34,7 @@ def weather(seed: int, step_s: float, heat_c: float = 0.0) -> Iterator[Outdoors]
             share = step * step_s / DAY
             cloud = keep * cloud + random.gauss(0, sqrt(1 - keep**2))
             sky = min(1.0, max(0.15, clearness + 0.7 * (1 - clearness) * cloud))
-            mean_c = 21 + heat_c + 3 * (earlier + (spell - earlier) * share)
+            mean_c = 21 + 3 * (earlier + (spell - earlier) * share)
             temperature = mean_c + (3 + 4 * clearness) * cos(2 * pi * (share - 15 / 24))
             light = 2000 * sky * max(0.0, sun_height(LATITUDE, LONGITUDE, wall)) ** 1.15
             yield Outdoors(wall, temperature, saturation_kpa(min(dew_c, temperature - 1)), light)
