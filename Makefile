@@ -7,7 +7,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check $(if 
 
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: demo test lint pytest test-training test-jetpack6 docs mosquitto
+.PHONY: demo test lint pytest test-training test-jetpack6 test-node-red test-home-assistant docs mosquitto
 
 demo: $(VENV)/.has-agent
 	$(BIN)/stomata demo
@@ -28,8 +28,21 @@ test-training: $(VENV)/.has-train
 test-jetpack6:
 	$(MAKE) pytest VENV=.venv-jetpack6 PYTHON="$$(.ci/python310)" CONSTRAINTS=.ci/jetpack6.txt
 
+# Optional: the controller recipes in the real programs. They need npm, and a Python for Home Assistant (3.13).
+HASS_BASE_PYTHON ?= python3.13
+
+test-node-red: $(VENV)/.has-test mosquitto
+	npm install --silent --no-audit --no-fund --prefix .venv-node-red node-red@4
+	NODE_RED=.venv-node-red/node_modules/.bin/node-red $(BIN)/pytest tests/controllers/test_node_red.py
+
+test-home-assistant: $(VENV)/.has-test mosquitto
+	test -x .venv-hass/bin/pip || $(HASS_BASE_PYTHON) -m venv .venv-hass
+	.venv-hass/bin/pip install --quiet homeassistant==2026.2.3 paho-mqtt==2.1.0 PyTurboJPEG==1.8.0
+	HASS_PYTHON=.venv-hass/bin/python $(BIN)/pytest tests/controllers/test_home_assistant.py
+
 docs: $(VENV)/.has-agent
 	$(BIN)/python -m agent.config.reference > docs/configuration.md
+	$(BIN)/python -m agent.advice.schema > firmware_config/controllers/advice.schema.json
 
 mosquitto:
 	@command -v mosquitto > /dev/null || $(call apt_install,mosquitto)

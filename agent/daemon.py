@@ -8,17 +8,21 @@ from agent.config import Config
 from agent.history.pictures import Pictures
 from agent.history.store import History
 from agent.mqtt.link import Link
+from agent.service.advising import Advising
 from agent.service.alerts import Alerts
 from agent.service.controls import Controls
 from agent.service.faults import Faults
 from agent.service.health import Health
+from agent.service.home_assistant import HomeAssistant
 from agent.service.instance import sole_use_of
 from agent.service.loop import Loop
 from agent.service.measuring import Measuring, OpenFraction
 from agent.service.messaging import Messaging
 from agent.service.recorder import Recorder
+from agent.service.sensing import Sensing
 from agent.service.systemd import Watchdog
 from agent.service.timetable import timetable_for
+from agent.service.twins import Twins
 from agent.simulation.day import open_fraction_at
 from agent.worker.lab import Lab
 from agent.worker.process import BENCH, Worker
@@ -52,6 +56,8 @@ class Daemon:
                 config, loop, clock, lab, timetable, self.controls, self.recorder.record, open_fraction
             )
             self.health = Health(config.device_id, loop, clock, link, history.outbox, pictures)
+            self.sensing = Sensing(config.climate, loop, clock, link)
+            self.advising = Advising(config, clock, history, link, self.sensing, self.controls, self.alerts)
             loop.parts += [
                 self.messaging,
                 self.alerts,
@@ -59,6 +65,10 @@ class Daemon:
                 self.recorder,
                 self.measuring,
                 Faults(self.alerts, history, pictures, self.recorder, self.measuring, lab),
+                self.sensing,
+                self.advising,
+                Twins(loop, link, self.advising.heard_twin),
+                *([HomeAssistant(config, loop, clock, link)] if config.mqtt.home_assistant else []),
                 self.health,
                 Watchdog(lambda: self.measuring.overdue),
             ]

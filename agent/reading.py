@@ -34,6 +34,13 @@ class Reading:
     sharpness: float | None
     analysis_ms: float
     lamp_on_s: float | None = None
+    temperature_c: float | None = None
+    humidity_pct: float | None = None
+    vpd_kpa: float | None = None
+    light_umol: float | None = None
+    co2_ppm: float | None = None
+    leaf_temperature_c: float | None = None
+    grow_lamps_on: int | None = None
     model_hash: str | None = None
     leaf_id: str
     series_id: str

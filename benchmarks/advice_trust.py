@@ -21,8 +21,9 @@ def day_of_trust(steps: list[Step], seed: int, reader: str, fitted: Fitted) -> f
         wall = START + round(step.day * DAY)
         climate, at = measure(step.air, fitted, random), Moment(wall, wall)
         advisor.observe(microscope.sample(step.open_fraction, step.air, INTERVAL_S), climate, at)
-        advisor.decide(climate, at)
-        if advisor.memory.cameras["leaf-1"].trust.ever:
+        trust = advisor.memory.cameras["leaf-1"].trust
+        trust.review(advisor.memory.age, cam=False, light_is_guessed=fitted != "all")
+        if trust.ever:
             return step.day
     return None
 

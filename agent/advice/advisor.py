@@ -85,6 +85,10 @@ class Advisor:
         """Plain JSON values."""
         return _MEMORY.dump_python(self.memory, mode="json")
 
+    def standing(self) -> dict[str, Any]:
+        """Each camera's trust and baseline, for people."""
+        return {name: camera.standing(self.memory.age) for name, camera in self.memory.cameras.items()}
+
     def check_labels(self, camera: str, model: str | None, passed: bool, at: Moment) -> None:
         """The second way to trust: `model` was checked against the grower's open and closed labels for `camera`."""
         self._tick(at)
@@ -221,9 +225,7 @@ class Advisor:
         if (doubt := next((reason for reason, found in doubts.items() if found), None)) is None:
             return pool([camera for camera in ready if not camera.unresponsive] or ready)
         if doubt is Reason.UNTRUSTED:
-            lacks = (
-                f"{name}: {c.trust.verdict.shortfall or 'its evidence is old'}." for name, c in memory.cameras.items()
-            )
+            lacks = (f"{name}: {c.trust.lacks}." for name, c in memory.cameras.items())
             return Decision(doubt, detail=self._problems or " ".join(lacks))
         return Decision(doubt)
 

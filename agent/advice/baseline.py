@@ -9,7 +9,7 @@ LOWEST_NORMAL = 0.35  # a leaf that is shut in calm air is not thereby normal
 AGEING_PER_DAY = 0.015  # a faster fall is never learned
 RISE_PER_CLASS = 0.13
 ENRICHED = 10  # keeps the classes with high CO2 apart
-ENOUGH = 6  # readings for a mean
+ENOUGH = 4  # readings for a mean
 
 
 def conditions(light_umol: float, climate: Climate, crop: Crop) -> int:
@@ -36,6 +36,7 @@ class Mean:
 class Normal:
     ratio: float
     learned: float
+    settled: bool = False  # on its first day it follows the running mean
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class Baseline:
     def add_calm(self, ratio: float, conditions: int, now: float) -> None:
         today = self.calm_today.setdefault(conditions, Mean())
         today.add(ratio)
-        if conditions not in self.normals and today.value is not None and not self._sagging():
+        normal = self.normals.get(conditions)
+        if not (normal and normal.settled) and today.value is not None and not self._sagging():
             self.normals[conditions] = Normal(max(LOWEST_NORMAL, today.value), now)
 
     def _sagging(self) -> bool:
@@ -82,9 +84,12 @@ class Baseline:
         self.days = [*self.days[-6:], Day(share.value, None if light is None or dark is None else light - dark)]
         for conditions, today in self.calm_today.items():
             if (normal := self.normals.get(conditions)) and today.value is not None:
+                normal.settled = True
                 lowest = normal.ratio * (1 - AGEING_PER_DAY) ** (0 if self._sagging() else (now - normal.learned) / DAY)
                 normal.ratio, normal.learned = max(LOWEST_NORMAL, lowest, (normal.ratio + today.value) / 2), now
-        self.calm_today, self.by_day, self.by_night = {}, Mean(), Mean()
+        # Where calm is brief, the first normal is gathered over several days.
+        self.calm_today = {} if self.normals else self.calm_today
+        self.by_day, self.by_night = Mean(), Mean()
 
     def recent_calm(self, days: int) -> list[float]:
         """Empty until there are that many."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent.advice.baseline import Baseline
 from agent.advice.daylight import Daylight
@@ -56,6 +56,16 @@ class CameraRecord:
             self.baseline.add_calm(ratio, conditions, now)
         if (expected := self.baseline.expected(conditions)) is not None:
             self.recent = [*self.recent[1 - AGREEING :], Count(sample.open, expected * (sample.open + sample.closed))]
+
+    def standing(self, now: float) -> dict[str, Any]:
+        trust = self.trust
+        proofs = {"light": trust.light_until, "labels": trust.labels_until}
+        return {
+            "trusted": trust.holds(now),
+            "by": [proof for proof, until in proofs.items() if now < until],
+            "lacks": None if trust.holds(now) else trust.lacks,
+            "baseline": max((round(normal.ratio, 2) for normal in self.baseline.normals.values()), default=None),
+        }
 
     @property
     def unresponsive(self) -> bool:

@@ -120,6 +120,10 @@ class Trust:
     labels_until: float = 0.0
     ever: bool = False
 
+    @property
+    def lacks(self) -> str:
+        return self.verdict.shortfall or "its evidence is too old"
+
     def holds(self, now: float) -> bool:
         return now < max(self.light_until, self.labels_until)
 

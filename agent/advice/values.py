@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import exp
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86_400.0
 
@@ -68,6 +68,12 @@ class Climate:
     def felt_vpd_kpa(self) -> float | None:
         """Of the leaf if its temperature is known, else of the air."""
         return self._deficit(self.felt_c)
+
+    def summary(self) -> dict[str, Any]:
+        """Under the names that a reading uses."""
+        values = vars(self) | {"vpd_kpa": self.vpd_kpa}
+        values["grow_lamps_on"] = values.pop("lamps_on")
+        return {name: None if value is None else round(value, 2) for name, value in values.items()}
 
     def vpd_after(self, offsets: Offsets) -> float | None:
         """The worst case, for air or leaf: cooling keeps all the vapour, and the humidity comes on top."""

@@ -17,7 +17,7 @@ def watch_camera(
     board.update(Kind.NO_READING, name, wall, blind, camera.usable_in_a_row >= 3)
 
     trust, trusted = camera.trust, camera.trust.holds(now)
-    why = f"Cause: {trust.verdict.shortfall or 'its evidence is too old'}."
+    why = f"Cause: {trust.lacks}."
     board.update(Kind.TRUST_LOST, name, wall, trust.ever and not trusted, trusted, why, **vars(trust.verdict))
     overdue = not trust.ever and camera.watched > TIME_TO_EARN_TRUST and not board.find(Kind.CANNOT_EARN_TRUST)
     board.update(Kind.CANNOT_EARN_TRUST, name, wall, overdue, trusted, why, **vars(trust.verdict))

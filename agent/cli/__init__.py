@@ -10,6 +10,7 @@ from agent.cli.demo import demo
 from agent.cli.evaluate import evaluate
 from agent.cli.history import history
 from agent.cli.run import run
+from agent.cli.simulate import simulate
 from agent.cli.train import train
 from agent.errors import StomataError
 
@@ -26,7 +27,7 @@ class _Commands(TyperGroup):
 app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for command in (demo, run, analyze, history, evaluate, train):
+for command in (demo, run, analyze, history, simulate, evaluate, train):
     app.command()(command)
 
 

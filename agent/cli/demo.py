@@ -17,23 +17,23 @@ def demo(
     seconds: Annotated[float, typer.Option(min=1, max=86_400, help="About how long the day takes.")] = 20,
     as_json: JsonLines = False,
 ) -> None:
-    """Watch the real daemon and model go through a fast day. Needs no camera, broker or config."""
+    """Watch the real daemon and model steer a simulated house through a day. Needs no camera, broker or config."""
     on_stop_signal(exit_quietly)
     import json
     import tempfile
 
-    from tzlocal import get_localzone
-
     from agent.demo.broker import HOST, embedded_broker
     from agent.demo.day import demo_daemon
-    from agent.demo.subscriber import describe, subscribed
+    from agent.demo.subscriber import Narrator, subscribed
+
+    narrator = Narrator()
 
     def show(topic: str, payload: bytes) -> None:
         try:
             if as_json:
                 body = payload.decode() if topic.endswith("/status") else json.loads(payload)
                 typer.echo(json.dumps({"topic": topic, "payload": body}))
-            elif line := describe(topic, payload, get_localzone()):
+            elif line := narrator.describe(topic, payload):
                 typer.echo(line)
         except BrokenPipeError:
             daemon.stop()
@@ -41,6 +41,8 @@ def demo(
     subject = f"The pictures in {images} are replayed" if images else "The leaf is simulated (drawn, not photographed)"
     with tempfile.TemporaryDirectory(prefix="stomata-demo-") as folder, embedded_broker() as port:
         typer.echo(f"{subject} and the day is sped up. The daemon, model, database and MQTT are real.", err=as_json)
+        granted = "" if images else " Trust, which takes two days to earn, is granted."
+        typer.echo(f"The greenhouse and its controller are simulated, and talk only MQTT.{granted}", err=as_json)
         typer.echo(f"To listen in: mosquitto_sub -h {HOST} -p {port} -t 'stomata/#' -v\n", err=as_json)
         daemon = demo_daemon(Path(folder), port, str(images.absolute()) if images else "simulated", seconds)
         on_stop_signal(daemon.stop)

@@ -39,6 +39,9 @@ def _hours(span: str) -> str:
     return span
 
 
+Topic = Annotated[str, AfterValidator(_topic)]
+
+
 class Crop(Section):
     """What this crop finds comfortable. The defaults suit a mature C3 crop."""
 
@@ -94,7 +97,7 @@ class House(Section):
 class Input(Section):
     plausible: ClassVar[tuple[float, float]]
 
-    topic: Annotated[str, AfterValidator(_topic)]
+    topic: Topic
     """Where the sensor publishes."""
     path: Annotated[str, AfterValidator(_jmespath)] | None = None
     """JMESPath to the value, such as `"AM2301.Temperature"`. Left out, a bare value or the usual key is read."""

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from tzlocal import get_localzone
 
 from agent.config.cron import cron_trigger
+from agent.config.growing import Crop, Growing, House, Limits, Sensors, Topic
 from agent.config.values import (
     SIMULATED,
     Argv,
@@ -133,7 +134,7 @@ class Model(Section):
     """`auto` tries `tensorrt`, `cuda` and `cpu` in that order. A named one that cannot be used is a `model_fault`."""
     min_score: float | None = Field(default=None, gt=0, lt=1)
     """Detections that score lower are dropped. Left out, the model's own threshold is used."""
-    min_readable: int = Field(default=5, ge=1)
+    min_readable: int = Field(default=8, ge=1)
     """A frame with fewer readable stomata is `too_few`."""
     load_timeout: Duration = default("30m")
     """How long loading may take. TensorRT's first build takes minutes."""
@@ -171,6 +172,10 @@ class Mqtt(Section):
     """A client certificate."""
     key_file: FilePath | None = None
     """Its private key, without a passphrase, unless `cert_file` holds it too."""
+    home_assistant: bool = True
+    """Announce the device to Home Assistant, and send it readings and pictures."""
+    discovery_prefix: Topic = "homeassistant"
+    """As set in Home Assistant's MQTT integration."""
 
     @model_validator(mode="after")
     def _nothing_is_silently_unused(self) -> "Mqtt":
@@ -210,6 +215,10 @@ class Config(Section):
     storage: Storage = Storage()
     mqtt: Mqtt = Mqtt()
     web: Web = Web()
+    crop: Crop = Crop()
+    house: House = House()
+    climate: Sensors = Sensors()
+    advice: Limits = Limits()
 
     @field_validator("cameras")
     @classmethod
@@ -218,6 +227,10 @@ class Config(Section):
         if repeated := sorted({name for name in ids if ids.count(name) > 1}):
             raise ValueError(f"more than one camera has the id {', '.join(repeated)}")
         return cameras
+
+    @property
+    def growing(self) -> Growing:
+        return Growing(crop=self.crop, house=self.house, climate=self.climate, advice=self.advice)
 
     @property
     def zone(self) -> tzinfo:

@@ -1,34 +1,61 @@
-"""One fast day."""
+"""One fast summer day."""
 
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from agent.clock import Clock, FastClock
 from agent.config import Config
 from agent.daemon import Daemon
 from agent.demo.broker import HOST
+from agent.demo.house import CLIMATE_TOPIC, House
+from agent.reading import Reading
 from agent.service.loop import Part
+from agent.simulation.plant import Plant
+from agent.simulation.weather import LATITUDE, LONGITUDE, START
 
-DAY = timedelta(days=1)
+BEFORE_DAWN = datetime.fromtimestamp(START, timezone.utc) + timedelta(hours=4)
+DAY = timedelta(hours=16.5)
+PLANT_SEED = 1
 
 
 def demo_daemon(data_dir: Path, port: int, source: str, seconds: float) -> Daemon:
-    """A daemon that lives today from midnight to midnight, idling for about `seconds` in all, and then stops."""
+    """A daemon that lives from before dawn until after dusk, idling for about `seconds` in all, and then stops."""
     config = Config.model_validate(
         {
             "device_id": "demo",
             "data_dir": data_dir,
+            "timezone": "UTC",
             "cameras": [{"id": "leaf-1", "source": source}],
-            "schedule": {"every": "30m"},
+            "schedule": {"every": "15m"},
             "storage": {"min_free_mb": 0},
             "mqtt": {"host": HOST, "port": port, "protocol": "3.1.1"},
+            "house": {"latitude": LATITUDE, "longitude": LONGITUDE},
+            "climate": {
+                "temperature": {"topic": CLIMATE_TOPIC},
+                "humidity": {"topic": CLIMATE_TOPIC},
+                "light": {"topic": CLIMATE_TOPIC, "path": "par", "unit": "umol"},
+            },
         }
     )
-    midnight = datetime.combine(datetime.now(config.zone), time(), config.zone)
-    clock = FastClock(midnight, speed=DAY.total_seconds() / seconds, stride_s=300)
-    daemon = Daemon(config, clock)
-    daemon.loop.parts.append(_Nightfall(daemon, clock))
+    clock = FastClock(BEFORE_DAWN, speed=DAY.total_seconds() / seconds, stride_s=150)
+    plant = Plant(PLANT_SEED, "jarvis")
+    daemon = Daemon(config, clock, lambda *_: plant.open_fraction)
+    daemon.loop.parts += [House(daemon, clock, port, plant), _Nightfall(daemon, clock)]
+    if config.cameras[0].simulated:
+        daemon.loop.parts.append(_GrantedTrust(daemon))
     return daemon
+
+
+class _GrantedTrust(Part):
+    """Earning it takes two days, and the demo has one."""
+
+    def __init__(self, daemon: Daemon) -> None:
+        self._daemon, self._granted = daemon, False
+
+    def on_reading(self, reading: Reading) -> None:
+        if reading.model_hash and not self._granted:
+            self._daemon.advising.check_labels(reading.camera, reading.model_hash, passed=True)
+            self._granted = True
 
 
 class _Nightfall(Part):

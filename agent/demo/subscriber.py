@@ -4,13 +4,16 @@ import json
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import tzinfo
+from datetime import timedelta
+from typing import Any
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from agent.advice.message import Advice
 from agent.clock import parse_timestamp
 from agent.demo.broker import HOST
+from agent.demo.house import SETPOINTS_TOPIC
 from agent.errors import StomataError
 
 BAR = 20
@@ -23,7 +26,7 @@ def subscribed(port: int, receive: Callable[[str, bytes], None]) -> Iterator[Non
     client.on_subscribe = lambda *_: ready.set()
     client.on_message = lambda _, __, message: receive(message.topic, bytes(message.payload))
     client.connect(HOST, port)
-    client.subscribe("stomata/#", qos=1)
+    client.subscribe([("stomata/#", 1), (SETPOINTS_TOPIC, 0)])
     client.loop_start()
     try:
         if not ready.wait(10):
@@ -34,20 +37,39 @@ def subscribed(port: int, receive: Callable[[str, bytes], None]) -> Iterator[Non
         client.loop_stop()
 
 
-def describe(topic: str, payload: bytes, zone: tzinfo) -> str | None:
-    """One line for people, or None for a message that would only be noise."""
-    match topic.rpartition("/")[2]:
-        case "status":
+class Narrator:
+    """Puts messages into lines for people."""
+
+    def __init__(self) -> None:
+        self._advice = ""
+
+    def describe(self, topic: str, payload: bytes) -> str | None:
+        """None for a message that would only be noise."""
+        kind = topic.rpartition("/")[2]
+        if kind == "status":
             return f"{'':5}  {topic}  {payload.decode()}"
-        case "alert":
-            alert = json.loads(payload)
-            at = parse_timestamp(alert["at"]).astimezone(zone)
-            return f"{at:%H:%M}  {topic}  {alert['code']} {alert['state']}: {alert['message']}"
-        case "reading" | "backlog":
-            reading = json.loads(payload)
-            start = f"{parse_timestamp(reading['taken_at']).astimezone(zone):%H:%M}  {topic}"
-            if (ratio := reading["open_ratio"]) is None:
-                return f"{start}  {reading['status']}"
-            bar = ("#" * round(ratio * BAR)).ljust(BAR, ".")
-            return f"{start}  {bar} {ratio:4.0%} open ({reading['open']} of {reading['open'] + reading['closed']})"
-    return None
+        body = json.loads(payload)
+        match kind:
+            case "alert":
+                return (
+                    f"{parse_timestamp(body['at']):%H:%M}  {topic}  {body['code']} {body['state']}: {body['message']}"
+                )
+            case "reading" | "backlog":
+                return f"{parse_timestamp(body['taken_at']):%H:%M}  {topic}  {_reading(body)}"
+            case "advice":
+                advice = Advice.model_validate_json(payload)
+                said, self._advice = self._advice, f"{advice.offsets}. {advice.reason}"
+                at = advice.expires_at - timedelta(seconds=advice.valid_for_s)
+                return None if said == self._advice else f"{at:%H:%M}  {topic}  {self._advice}"
+            case "setpoints":
+                now = "fog below {fog_below_pct:.0f}%, vent above {vent_above_c:.0f} °C, shade {shade_pct:.0f}%"
+                return f"{'':5}  {topic}  the controller acts: {now.format_map(body)}"
+        return None
+
+
+def _reading(reading: dict[str, Any]) -> str:
+    if (ratio := reading["open_ratio"]) is None:
+        return reading["status"]
+    bar = ("#" * round(ratio * BAR)).ljust(BAR, ".")
+    air = "" if reading["vpd_kpa"] is None else f"  VPD {reading['vpd_kpa']:.1f} kPa"
+    return f"{bar} {ratio:4.0%} open ({reading['open']:2} of {reading['open'] + reading['closed']}){air}"

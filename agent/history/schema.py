@@ -45,7 +45,23 @@ event = Table(
     Column("camera", Text),
     Column("kind", Text, nullable=False),
     Column("text", Text, nullable=False),
+    Column("evidence", JSON(none_as_null=True)),
     Index("event_by_time", "at"),
+)
+
+advice = Table(
+    "advice",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    *(Column(name, Text, nullable=False) for name in ("at", "cause", "reason")),
+    Column("reason_code", Integer, nullable=False),
+    *(
+        Column(name, Float, nullable=False)
+        for name in ("light_offset_pct", "temperature_offset_c", "humidity_offset_pct")
+    ),
+    Column("observed_only", Integer, nullable=False),  # 1: shown, but zeros were sent
+    Column("evidence", JSON, nullable=False),
+    Index("advice_by_time", "at"),
 )
 
 outbox = Table(

@@ -37,8 +37,8 @@ class History:
                 connection.execute(insert(schema.stoma), rows)
             self.outbox.add(f"{reading.camera}/reading", flat, f"{reading.camera}/backlog", fresh_until)
 
-    def add_event(self, kind: str, text: str = "", camera: str | None = None) -> None:
-        row = {"at": timestamp(self._clock.now()), "camera": camera, "kind": kind, "text": text}
+    def add_event(self, kind: str, text: str = "", camera: str | None = None, evidence: Any = None) -> None:
+        row = {"at": timestamp(self._clock.now()), "camera": camera, "kind": kind, "text": text, "evidence": evidence}
         with self.transaction() as connection:
             connection.execute(insert(schema.event), row)
 

@@ -22,6 +22,18 @@ def timetable_for(schedule: Schedule, zone: tzinfo, clock: Clock) -> Timetable:
     return Cron(schedule.cron, zone, clock) if schedule.cron else Interval(schedule.every, clock)
 
 
+def gaps_s(schedule: Schedule, zone: tzinfo, clock: Clock) -> tuple[float, float]:
+    """The shortest and the longest wait between captures in the coming day."""
+    if not schedule.cron:
+        return schedule.every.total_seconds(), schedule.every.total_seconds()
+    cron = Cron(schedule.cron, zone, clock)
+    times = [cron.after(clock.now())]
+    while times[-1] - times[0] < timedelta(days=1):
+        times.append(cron.after(times[-1]))
+    gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(times)]
+    return min(gaps), max(gaps)
+
+
 class Interval:
     """On the monotonic clock, starting now."""
 

@@ -126,7 +126,7 @@ def test_closure_that_returns_after_relief_raises_an_alert_that_relief_never_cle
 
 def test_closure_under_high_co2_is_not_stress():
     bay = Bay().settled()
-    assert bay.run(0.75, replace(CALM, co2_ppm=1200), 30)[-1].reason == "high_co2"
+    assert bay.run(0.5, replace(CALM, co2_ppm=1200), 30)[-1].reason == "high_co2"
     assert not bay.alerts
 
 

@@ -1,21 +1,18 @@
 import json
-from pathlib import Path
 
 import pytest
 
 from agent.advice.advisor import Decision
-from agent.advice.message import Advice, advice_message
+from agent.advice.message import advice_message
 from agent.advice.reasons import EXPLANATIONS, Reason
+from agent.advice.schema import SCHEMA
 from agent.advice.values import Offsets
 from agent.config.growing import Growing, House
-
-SCHEMA = Path(__file__).parents[2] / "firmware_config/controllers/advice.schema.json"
+from tests.support.recipes import FIRMWARE
 
 
 def test_the_published_schema_is_the_one_in_force():
-    published = json.loads(SCHEMA.read_text())
-    del published["$schema"]
-    assert published == Advice.model_json_schema()
+    assert json.loads((FIRMWARE / "controllers/advice.schema.json").read_text()) == SCHEMA
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,17 @@ def test_the_demo_goes_through_a_day(tmp_path):
     assert len(ratios) >= 24
     assert ratios[0] < 0.3 < 0.6 < max(ratios)
 
+    first = next(index for index, message in enumerate(messages) if message["topic"] == "house/setpoints")
+    assert messages[first]["payload"]["fog_below_pct"] > 50
+    before, after = (
+        [message["payload"] for message in part if message["topic"].endswith("/reading")]
+        for part in (messages[:first], messages[first:])
+    )
+    assert before[-1]["vpd_kpa"] > 1.4 > after[6]["vpd_kpa"]
+    assert after[6]["open_ratio"] > before[-1]["open_ratio"] + 0.1
+    advice = [message["payload"] for message in messages if message["topic"].endswith("/advice")]
+    assert (advice[-1]["cause"], advice[-1]["humidity_offset_pct"]) == ("shutdown", 0)
+
 
 def test_help_imports_nothing_heavy():
     code = "import sys, agent.cli; print(*{'cv2', 'numpy', 'pydantic', 'sqlalchemy', 'torch'} & set(sys.modules))"

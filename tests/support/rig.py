@@ -32,6 +32,7 @@ class Rig:
             "timezone": "UTC",
             "cameras": [CAMERA | (camera or {})],
             "storage": {"min_free_mb": 0},
+            "house": {"latitude": 41, "longitude": 0},
             "mqtt": {"host": HOST, "port": self._port},
         }
         settings["model"] = {"min_readable": 1} | settings.get("model", {})

@@ -19,6 +19,9 @@ def upgrade() -> None:
         *(Column(name, Float) for name in ("density_per_mm2", "brightness", "sharpness")),
         Column("analysis_ms", Float, nullable=False),
         Column("lamp_on_s", Float),
+        *(Column(name, Float) for name in ("temperature_c", "humidity_pct", "vpd_kpa", "light_umol", "co2_ppm")),
+        Column("leaf_temperature_c", Float),
+        Column("grow_lamps_on", Integer),
         Column("model_hash", Text),
         Column("leaf_id", Text, nullable=False),
         Column("series_id", Text, nullable=False),
@@ -50,9 +53,24 @@ def upgrade() -> None:
         Column("camera", Text),
         Column("kind", Text, nullable=False),
         Column("text", Text, nullable=False),
+        Column("evidence", JSON),
     )
     op.create_index("event_by_time", "event", ["at"])
-    op.execute("CREATE VIEW events AS SELECT at, camera, kind, text FROM event")
+    op.execute("CREATE VIEW events AS SELECT at, camera, kind, text, evidence FROM event")
+
+    op.create_table(
+        "advice",
+        Column("seq", Integer, primary_key=True),
+        *(Column(name, Text, nullable=False) for name in ("at", "cause", "reason")),
+        Column("reason_code", Integer, nullable=False),
+        *(
+            Column(name, Float, nullable=False)
+            for name in ("light_offset_pct", "temperature_offset_c", "humidity_offset_pct")
+        ),
+        Column("observed_only", Integer, nullable=False),
+        Column("evidence", JSON, nullable=False),
+    )
+    op.create_index("advice_by_time", "advice", ["at"])
 
     op.create_table(
         "outbox",
