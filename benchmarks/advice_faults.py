@@ -9,12 +9,12 @@ from agent.simulation.plant import LEAF_MODELS
 from agent.simulation.season import FAULT_DAY, FAULTS, Scenario, run_season
 from agent.simulation.weather import START
 
-DAYS = {"none": 30, "dripper": 4, "drying": 14, "dying": 7, "ageing": 30}
+DAYS = {"none": 30, "dripper": 4, "drying": 17, "dying": 7, "ageing": 30}
 
 
-def main(first_seed: int = 1000, plants: int = 20, sensors: str = "all") -> None:
+def main(first_seed: int = 2000, plants: int = 20, sensors: str = "all") -> None:
     print(f"Simulation: {plants} plants, half with each leaf model. Sensors: {sensors}.\n")
-    print("| Fault | Days | Alerts: plants, and median days after the fault began | Raised again |\n|---|---|---|---|")
+    print("| Fault | Days | Alerts: plants (median and latest day) | Raised again |\n|---|---|---|---|")
     for fault in FAULTS:
         delays: dict[str, list[float]] = {}
         repeats = 0
@@ -25,7 +25,9 @@ def main(first_seed: int = 1000, plants: int = 20, sensors: str = "all") -> None
             repeats += len(raised) - len(first)
             for kind, at in first.items():
                 delays.setdefault(kind, []).append((at - START) / DAY - FAULT_DAY)
-        found = ", ".join(f"`{kind}` {len(days)} ({median(days):.1f})" for kind, days in sorted(delays.items()))
+        found = ", ".join(
+            f"`{kind}` {len(days)} ({median(days):.1f}, {max(days):.1f})" for kind, days in sorted(delays.items())
+        )
         print(f"| {fault} | {DAYS[fault]} | {found or 'none'} | {repeats} |", flush=True)
 
 

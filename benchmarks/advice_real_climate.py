@@ -93,7 +93,7 @@ def woody_crop(path: Path) -> tuple[int, int, int]:
     return found, harmed, relieved
 
 
-def main(folder: Path, first_seed: int = 1000, plants: int = 4) -> None:
+def main(folder: Path, first_seed: int = 2000, plants: int = 4) -> None:
     record = list(cucumber_house(folder))
     print(f"{len(record) * STEP_S / DAY:.0f} days, {plants} simulated plants a row.\n")
     print("| Leaf | Hours dry and closed | With relief | Pushed under 0.4 kPa | Changes a day |\n|---|---|---|---|---|")

@@ -17,7 +17,7 @@ CONTROLS = {
 }
 
 
-def main(first_seed: int = 1000, plants: int = 20, days: int = 30) -> None:
+def main(first_seed: int = 2000, plants: int = 20, days: int = 30) -> None:
     print(f"Simulation: means of {plants} plants over {days} days, the days before trust included.\n")
     print("| Leaf | Control | Stress h | Cut | Carbon | Worst plant | h < 0.4 kPa | Fog L/m² | Changes a day |")
     print("|---" * 9 + "|")

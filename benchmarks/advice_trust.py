@@ -28,7 +28,7 @@ def day_of_trust(steps: list[Step], seed: int, reader: str, fitted: Fitted) -> f
     return None
 
 
-def main(first_seed: int = 1000, runs: int = 150) -> None:
+def main(first_seed: int = 2000, runs: int = 150) -> None:
     days: dict[tuple[str, str], list[float]] = {}
     for seed in range(first_seed, first_seed + runs):
         steps = run_season(Scenario(seed, 30, LEAF_MODELS[seed % 2], "fixed")).steps[::2]

@@ -185,7 +185,7 @@ class Advisor:
         hopeless = bool(self._problems) and not cam and not (trusted and memory.daylight.known)
         board.update(Kind.CANNOT_EARN_TRUST, None, wall, hopeless, trusted or not self._problems, self._problems)
         board.update(Kind.DUPLICATE_DEVICE, None, wall, self._twin_is_near, True)
-        if self._climate_is_missing(climate):
+        if self._climate_is_missing(climate) or (self.settings.climate.light and not memory.daylight.known):
             memory.climate_missing_for, memory.climate_present_for = memory.climate_missing_for + elapsed, 0.0
         else:
             memory.climate_missing_for, memory.climate_present_for = 0.0, memory.climate_present_for + elapsed

@@ -31,7 +31,7 @@ _ABOUT: dict[Kind, tuple[Severity, str]] = {
         "Check irrigation: stomata are closed, and the air does not explain it.",
     ),
     Kind.DAYTIME_CLOSURE: ("warning", "Stomata have been closed for an hour of daylight. Check air and water."),
-    Kind.NO_CLIMATE: ("warning", "Temperature or humidity has been missing for an hour, so advice is neutral."),
+    Kind.NO_CLIMATE: ("warning", "A sensor that advice needs has given no usable value for an hour."),
 }
 
 

@@ -29,7 +29,7 @@ class CameraRecord:
 
     def use_model(self, model: str | None) -> None:
         if model is not None and model != self.trust.model:
-            self.trust = Trust(model, ever=self.trust.ever)
+            self.trust = Trust(model, labelled=self.trust.labelled, ever=self.trust.ever)
 
     def add(self, sample: Sample, daylight: Daylight, conditions: int, calm: bool, now: float) -> None:
         if (ratio := sample.ratio) is None:

@@ -69,6 +69,7 @@ class Daylight:
     light_umol: float | None = None  # measured or guessed; None when day cannot be told from night
     is_day: bool = False
     since: float = 0.0
+    saw_it_begin: bool = False
     last_dusk: float | None = None
     lagged_drive: float = 0.0
     updated: float = 0.0
@@ -94,11 +95,12 @@ class Daylight:
             return
         target = (before + self.drive) / 2
         self.lagged_drive = target + (self.lagged_drive - target) * exp((self.updated - now) / STOMATAL_LAG)
-        self.updated = now
+        unseen, self.updated = now - self.updated > 3 * HOUR, now  # dawn or dusk may have passed meanwhile
         is_day = self.light_umol > (NIGHT_BELOW_UMOL if self.is_day else DAY_ABOVE_UMOL)
-        if is_day != self.is_day:
+        if is_day != self.is_day or unseen:
             self.is_day, self.since = is_day, now
-        if not is_day and now - self.since >= 2 * HOUR and self.since:  # a storm is no dusk
+            self.saw_it_begin = not unseen
+        if not is_day and self.saw_it_begin and now - self.since >= 2 * HOUR:  # a storm is no dusk
             self.last_dusk = self.since
 
     def lasted(self, now: float) -> float:

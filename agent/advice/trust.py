@@ -117,8 +117,14 @@ class Trust:
     verdict: Verdict = TOO_EARLY
     assessed: float = 0.0
     light_until: float = 0.0
-    labels_until: float = 0.0
+    labelled: dict[str, float] = field(
+        default_factory=dict
+    )  # by model, since a reading by the old one may be on its way
     ever: bool = False
+
+    @property
+    def labels_until(self) -> float:
+        return self.labelled.get(self.model or "", 0.0)
 
     @property
     def lacks(self) -> str:
@@ -142,8 +148,9 @@ class Trust:
 
     def check_labels(self, passed: bool, now: float) -> None:
         """The grower's labels overrule the light, either way."""
-        if passed:
-            self.labels_until, self.ever = now + LABEL_EVIDENCE_LASTS, True
-        else:
-            self.labels_until = self.light_until = 0.0
+        self.labelled = {model: until for model, until in self.labelled.items() if until > now}
+        self.labelled[self.model or ""] = now + LABEL_EVIDENCE_LASTS if passed else 0.0
+        self.ever |= passed
+        if not passed:
+            self.light_until = 0.0
             self.points, self.verdict = [], Verdict("it disagrees with your labels; teach the model")

@@ -1,6 +1,7 @@
 """The conditions that raise and clear each alert."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 from agent.advice.alerts import Board, Kind
 from agent.advice.camera import CameraRecord, Opening
@@ -26,9 +27,9 @@ def watch_camera(
     swings, fresh_leaf = camera.baseline.recent_swings(2), not camera.baseline.days
     responds = fresh_leaf or (bool(swings) and abs(swings[-1]) > 0.2)
     board.update(Kind.LEAF_UNRESPONSIVE, name, wall, trusted and camera.unresponsive, responds, swings=swings)
-    days, share = (2, 0.75) if light_is_measured else (4, 0.7)  # unmeasured, dull days look like decline
+    days, share = (3, 0.8) if light_is_measured else (4, 0.68)  # unmeasured, dull days look like decline
     calm = camera.baseline.recent_calm(days)
-    declined = trusted and bool(calm) and max(calm) < share
+    declined = trusted and bool(calm) and fmean(calm) < share and max(calm[-2:]) < share + 0.05
     board.update(Kind.DECLINE, name, wall, declined, fresh_leaf or min(calm[-2:], default=0) > 0.88, calm_days=calm)
 
 
@@ -76,7 +77,7 @@ class ClosureWatch:
         relapse = stressed and vpd is not None and vpd <= (self.reopened_at_kpa or 0)
         self.relapsed_for = self.relapsed_for + elapsed if relapse else 0.0
         # Where relief leaves the air dry, a watered plant closes too, though never this far.
-        shut = vpd is not None and opening.mean < (0.55 if vpd <= dry_vpd_kpa else 0.2)
+        shut = vpd is not None and opening.mean < (0.5 if vpd <= dry_vpd_kpa else 0.15)
         cases = {
             "It outlasted relief.": outlasted and shut,
             "It came back after relief.": self.relapsed_for >= HOUR and shut,

@@ -200,6 +200,22 @@ def test_a_night_without_readings_raises_nothing():
     assert not bay.alerts
 
 
+def test_a_sensor_that_comes_and_goes_raises_one_alert():
+    bay = Bay().settled()
+    for _ in range(3):
+        bay.run(1.25, replace(CALM, humidity_pct=None))
+        bay.run(0.25, CALM)
+    bay.run(1, CALM)
+    assert bay.news() == [("no_climate", True), ("no_climate", False)]
+
+
+def test_a_device_switched_off_overnight_still_waits_out_the_dawn():
+    bay = Bay().settled()
+    bay.wall += 20 * 3600
+    bay.restart()
+    assert bay.run(0.75, DRY, 30)[-1].reason == "dawn"
+
+
 def test_a_twin_makes_advice_neutral_until_it_has_been_silent_a_while():
     bay = advising()
     bay.advisor.heard_twin(bay.now)

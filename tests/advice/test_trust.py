@@ -34,6 +34,13 @@ def test_trust_from_labels_lapses_even_while_switched_off():
     assert ("trust_lost", True) in bay.news()
 
 
+def test_a_late_reading_by_the_old_model_does_not_undo_the_new_ones_check():
+    bay = Bay(trusted=False)
+    bay.advisor.check_labels("leaf", "taught", True, bay.now)
+    assert bay.run(1 / 6, CALM)[-1].reason == "untrusted"
+    assert bay.run(3, CALM, model="taught")[-1].reason == "comfortable"
+
+
 def test_a_failed_check_against_labels_ends_trust():
     bay = Bay().settled()
     bay.advisor.check_labels("leaf", "model", False, bay.now)

@@ -22,7 +22,7 @@ def test_advice_halves_stress_closure_at_no_cost_in_carbon_or_wet_air(model):
 
 @pytest.mark.parametrize(
     ("fault", "days", "alert"),
-    [("dripper", 9, "check_irrigation"), ("dying", 12, "leaf_unresponsive"), ("drying", 20, "decline")],
+    [("dripper", 9, "check_irrigation"), ("dying", 12, "leaf_unresponsive"), ("drying", 21, "decline")],
 )
 def test_each_fault_raises_its_alert_once(fault, days, alert):
     assert [found.raised for found in run_season(Scenario(301, days, fault=fault)).alerts if found.kind == alert] == [
