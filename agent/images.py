@@ -1,41 +1,20 @@
-"""Picture files, as microscopes and phones save them."""
+"""Decodes and encodes pictures, as microscopes and phones save them."""
 
-import warnings
-from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, UnidentifiedImageError
 
 from agent.errors import StomataError
+from agent.picture_files import find_images, free_name, upright_size
 
-SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp"}
-MAX_PIXELS = 100_000_000
-
-
-def find_images(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and the pictures in and below the folders named. Hidden ones are left out."""
-    found = []
-    for path in paths:
-        if not path.is_dir():
-            found.append(path)
-            continue
-        files = (file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES and not file.is_dir())
-        found += sorted(file for file in files if not any(part[0] == "." for part in file.relative_to(path).parts))
-    return found
+__all__ = ["encode_jpeg", "find_images", "read_image", "save_new_jpeg"]
 
 
 def read_image(path: Path) -> np.ndarray:
     """An upright 8-bit BGR frame."""
-    try:
-        _check_header(path)
-        frame = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-    except UnidentifiedImageError:
-        raise StomataError(f"{path}: not a JPEG, PNG, TIFF or BMP picture") from None
-    except OSError as error:
-        raise StomataError(f"{path}: {error.strerror or error}") from None
+    upright_size(path)  # refuses a huge picture before any of it is decoded
+    frame = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     if frame is None:
         raise StomataError(f"{path}: the picture is damaged or cut short")
     return _eight_bit(frame, path)
@@ -46,26 +25,10 @@ def encode_jpeg(frame: np.ndarray) -> bytes:
 
 
 def save_new_jpeg(frame: np.ndarray, folder: Path, stem: str) -> None:
-    """Never overwrites: a name that is taken gets a number."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        names = (folder / (f"{stem}-{n}.jpg" if n > 1 else f"{stem}.jpg") for n in count(1))
-        next(name for name in names if not name.exists()).write_bytes(encode_jpeg(frame))
+        free_name(folder, stem, ".jpg").write_bytes(encode_jpeg(frame))
     except OSError as error:
         raise StomataError(f"{error.filename or folder}: {error.strerror}") from None
-
-
-def _check_header(path: Path) -> None:
-    """Refuses a huge picture before any of it is decoded."""
-    too_large = StomataError(f"{path}: larger than the limit of {MAX_PIXELS // 10**6} megapixels")
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            with Image.open(path, formats=["JPEG", "PNG", "TIFF", "BMP"]) as header:
-                if header.width * header.height > MAX_PIXELS:
-                    raise too_large
-    except Image.DecompressionBombError:
-        raise too_large from None
 
 
 def _eight_bit(frame: np.ndarray, path: Path) -> np.ndarray:

@@ -20,8 +20,8 @@ from agent.simulation.drawing.leafless import leafless
 from agent.vision.analyser import Analyser
 
 SENSOR_NOISE = 2.0  # grey levels in each colour, after dimming
-BLURS = (0.01, 0.02, 0.03, 0.04, 0.05, 0.07, 0.1)  # Gaussian sigma, in stoma lengths
-SHRINKS = (0.85, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2)
+BLURS = (0.01, 0.02, 0.03, 0.04, 0.06)  # Gaussian sigma, in stoma lengths
+SHRINKS = (0.8, 0.65, 0.5, 0.4, 0.3)
 rng = np.random.default_rng(0)
 
 

@@ -23,7 +23,7 @@ NAMES = {
 
 
 def evaluate(
-    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Pictures with a COCO labels.json.")],
+    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Pictures with COCO, VOC or YOLO labels.")],
     json_lines: JsonLines = False,
     model: ModelFile = None,
     min_score: MinScore = None,
@@ -34,10 +34,10 @@ def evaluate(
     """Mark the model against labelled pictures. A figure that the labels cannot give is left empty."""
     from agent.evaluation.metrics import Evaluation
     from agent.images import read_image
-    from agent.labelled import read_labels
+    from agent.labelled import read_folder
     from agent.vision.analyser import MIN_SCORE, Analyser
 
-    labelled = {folder: read_labels(folder / "labels.json") for folder in folders}
+    labelled = {folder: read_folder(folder) for folder in folders}
     min_score = min_score or MIN_SCORE
     analyser = Analyser(model, min_score=min(min_score, LOWEST_SCORE))
     for folder, frames in labelled.items():

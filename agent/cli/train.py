@@ -10,7 +10,7 @@ from agent.errors import StomataError
 
 
 def train(
-    data: Annotated[Path, typer.Argument(metavar="FOLDER", help="Holds folders of pictures with a COCO labels.json.")],
+    data: Annotated[Path, typer.Argument(metavar="FOLDER", help="Pictures with COCO, VOC or YOLO labels.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the model and its checkpoint.")] = Path("runs/model"),
     minutes: Annotated[float, typer.Option(min=0, help="How long to train. A GPU is used if there is one.")] = 20,
     start: Annotated[Path | None, typer.Option(metavar="DIR", help="Start from this finder.pt and reader.pt.")] = None,

@@ -87,6 +87,6 @@ def sharpen(pictures: Tensor, dice: Dice) -> Tensor:
 
 def expose(pictures: Tensor, dice: Dice, grain: float) -> tuple[Tensor, Tensor]:
     """Dim light and sensor noise. Returns the pictures, and the noise's deviation in grey levels."""
-    pictures = pictures * torch.where(dice.harm(0.4), dice.log_uniform(0.18, 0.8), 1.0)
+    pictures = pictures * torch.where(dice.harm(0.5), dice.log_uniform(0.18, 0.7), 1.0)
     deviation = torch.where(dice.spared, 0.3, dice.log_uniform(0.3, grain))
     return (pictures + torch.randn_like(pictures) * deviation).clamp(0, 255), deviation

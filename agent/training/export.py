@@ -15,7 +15,7 @@ INTERFACES = {
     "finder": ("frames", {2: "rows", 3: "columns"}, ["logits", "reach", "features"]),
     "reader": ("crops", {0: "count"}, ["openness", "blur", "features"]),
 }
-INTEGER_OPS = {"Conv", "LeakyRelu", "Add", "Concat", "MaxPool", "Resize"}
+INTEGER_OPS = {"Conv", "LeakyRelu", "Add", "Concat", "Resize"}  # MaxPool is quicker in float
 FLOAT_PARTS = ("/normalise", "/last", "/score/", "/box/")
 IR_VERSION = 8  # onnxruntime 1.23 reads nothing above 11
 

@@ -58,7 +58,7 @@ def assign(cells: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     size, seen_size = boxes[..., 2:] - boxes[..., :2], seen[..., 2:] - seen[..., :2]
     share = seen_size.prod(2) / (size.prod(2) + 1e-6)
     length = size.amax(2) / WORKING_LENGTH
-    counts = (share > 0.4) & (length > 0.4) & (length < 2.1)
+    counts = (share > 0.47) & (length > 0.4) & (length < 2.1)
     present = (share > 0.12) & (length > 0.28) & (length < 2.7)
     radius = (seen_size * 0.4).clamp(min=1.35 * STRIDE)
     offset = (cells[None, :, None] - (seen[:, None, :, :2] + seen[:, None, :, 2:]) / 2) / radius[:, None]

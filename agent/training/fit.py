@@ -1,8 +1,5 @@
 """Trains both networks side by side for a set time, on whatever hardware there is."""
 
-import os
-import queue
-import threading
 import time
 from pathlib import Path
 
@@ -10,8 +7,7 @@ import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import Progress
-from torch import Tensor, nn
-from torch.utils.data import DataLoader
+from torch import nn
 
 from agent.training.cutouts import Cutouts
 from agent.training.drawn import DrawnLeaves
@@ -21,6 +17,7 @@ from agent.training.learner import Learner
 from agent.training.networks import Finder, Reader
 from agent.training.pool import Pool
 from agent.training.reading import reader_loss
+from agent.training.supply import Supply
 
 CHECKPOINT_EVERY_S = 60
 
@@ -41,7 +38,7 @@ def fit(
             learner.restore(saved[name])
 
     with (
-        _Supply(DrawnLeaves(seed + int(spent), cutouts), device) as supply,
+        Supply(DrawnLeaves(seed + int(spent), cutouts), device) as supply,
         Progress(console=Console(stderr=True)) as bar,
     ):
         task = bar.add_task("training", total=60 * minutes, completed=int(spent))
@@ -85,49 +82,7 @@ def _learners(sources: list[Examples], start: Path | None, device: str) -> dict[
 
 
 def _patch_weights(pores: np.ndarray) -> np.ndarray:
-    """Open and closed stomata are shown equally often, so that the reader expects neither."""
+    """Fixed shares for each kind of label, so that no large source sets what the reader expects."""
     state, measured = pores[:, Field.IS_OPEN], pores[:, Field.APERTURE] > 0
-    groups = (state == 0, 0.3), ((state == 1) & ~measured, 0.24), (measured, 0.12), (np.isnan(state), 0.3)
+    groups = (state == 0, 0.23), ((state == 1) & ~measured, 0.31), (measured, 0.12), (np.isnan(state), 0.3)
     return np.sum([share * members / max(1, members.sum()) for members, share in groups], axis=0)
-
-
-class _Supply:
-    """Hands over the leaves that have been drawn so far, without ever holding up the training."""
-
-    def __init__(self, leaves: DrawnLeaves, device: str) -> None:
-        workers = max(1, len(os.sched_getaffinity(0)) - 3)
-        self._deliveries = iter(
-            DataLoader(leaves, None, num_workers=workers, collate_fn=_tensors, pin_memory=device == "cuda")
-        )
-        self._ready: queue.Queue[list[Tensor] | Exception] = queue.Queue(8)
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._collect, daemon=True)
-
-    def __enter__(self) -> "_Supply":
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        while not self._ready.empty():
-            self._ready.get()
-        self._thread.join()
-
-    def take(self, wait: bool) -> list[list[Tensor]]:
-        taken = []
-        for _ in range(max(2 * wait, self._ready.qsize())):
-            if isinstance(delivery := self._ready.get(), Exception):
-                raise delivery
-            taken.append(delivery)
-        return taken
-
-    def _collect(self) -> None:
-        try:
-            while not self._stop.is_set():
-                self._ready.put(next(self._deliveries))
-        except Exception as error:
-            self._ready.put(error)
-
-
-def _tensors(examples: Examples) -> list[Tensor]:
-    return [torch.from_numpy(array) for array in vars(examples).values()]

@@ -17,7 +17,7 @@ class Learner:
         self.network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
         self.pool, self.steps, self._loss, self._batch = pool, 0, loss, batch
-        self._peak_rate = 4e-3 * min(1, math.sqrt(batch / 256))
+        self._peak_rate = 3e-3 * min(1, math.sqrt(batch / 256))
         self._progress = torch.zeros((), device=device)
         groups = [
             {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": 0.05},
@@ -57,7 +57,7 @@ class Learner:
 
 
 class _Replayed:
-    """Records a step as a CUDA graph. These networks are so small that launching kernels takes longer than running them."""
+    """Records a step as a CUDA graph: with networks this small, launching kernels costs more than running them."""
 
     def __init__(self, step: Callable[[], Tensor]) -> None:
         self._step, self._graph = step, torch.cuda.CUDAGraph()

@@ -80,7 +80,7 @@ class Finder(nn.Module):
         self.neck = C2f(64, 64)
         self.score_branch, self.box_branch = Conv(64, 48), Conv(64, 32, 1)
         self.last = nn.ModuleDict({"score": nn.Conv2d(48, 1, 1), "box": nn.Conv2d(32, 4, 1)})
-        nn.init.constant_(self.last["score"].bias, -4.5)
+        nn.init.constant_(self.last.get_parameter("score.bias"), -4.5)  # most cells hold no stoma
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Boxes are the distances from a cell's centre to the left, top, right and bottom, in pixels."""

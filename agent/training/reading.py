@@ -51,7 +51,7 @@ def reader_loss(reader: nn.Module, teacher: nn.Module, pool: Pool, batch: int, p
     state = torch.where((odds > 3) & (side > 0.5), 0, state)
     measure = _error(openness, exact.nan_to_num(), 0.03) * drawn
     taught_side = ((taught_openness - SLIGHTLY_OPEN) / DOUBT * 1.5).sigmoid()
-    steady = _error(openness, taught_openness, 0.03) + 0.15 * _cross_entropy(odds, taught_side)
+    steady = _error(openness, taught_openness, 0.03) + 0.15 * _cross_entropy(odds, taught_side) * has_state
     steady = steady * (~drawn & settled)
     loss = loss + ((state * torch.where(drawn, 0.6, 1.2) + 12 * measure + 4 * steady) * legible).mean()
     return loss + 0.5 * _misordering(openness[:real], aperture[:real], legible[:real])

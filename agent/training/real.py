@@ -9,7 +9,7 @@ import numpy as np
 
 from agent.errors import StomataError
 from agent.images import read_image
-from agent.labelled import LabelledFrame, holds_centre, match, read_labels
+from agent.labelled import LabelledFrame, holds_centre, match, read_folder, read_labels
 from agent.training.examples import Examples, Field, cut_examples, join
 
 LONGEST_PX = 60  # larger stomata are shrunk to this: the networks see no finer
@@ -17,11 +17,11 @@ LONGEST_PX = 60  # larger stomata are shrunk to this: the networks see no finer
 
 def real_sources(folder: Path, extra_labels: Path | None = None) -> list[Examples]:
     """One `Examples` for each folder of labelled pictures. `extra_labels` replace the boxes of their frames."""
-    frames = {frame.path: frame for file in sorted(folder.rglob("labels.json")) for frame in read_labels(file)}
+    frames = {frame.path: frame for frame in read_folder(folder)}
     if extra_labels:
         frames |= {new.path: _with_states(new, frames.get(new.path)) for new in read_labels(extra_labels, folder)}
     if not any(frame.labels for frame in frames.values()):
-        raise StomataError(f"{folder}: no labels.json with any boxes in or below this folder")
+        raise StomataError(f"{folder}: its labels hold no boxes")
     sources = defaultdict(list)
     for frame in frames.values():
         sources[frame.path.parent].append(_examples(frame))
@@ -40,7 +40,7 @@ def _with_states(new: LabelledFrame, old: LabelledFrame | None) -> LabelledFrame
 
 def _examples(frame: LabelledFrame) -> Examples:
     picture = read_image(frame.path)
-    labelled = np.full(picture.shape[:2], 255 * frame.exhaustive, np.uint8)
+    labelled: np.ndarray = np.full(picture.shape[:2], 255 * frame.exhaustive, np.uint8)
     rows = []
     for label in frame.labels:
         left, top, right, bottom = label.box

@@ -1,24 +1,25 @@
 """Find, read, and then decide whether the frame deserves a ratio."""
 
-import hashlib
+import copy
 import time
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
 from agent.errors import StomataError
 from agent.findings import Analysis, State, Status, Stoma
-from agent.vision import finder, quality, reader, scale
+from agent.vision import quality, scale
 from agent.vision.finder import Finder, Finds
-from agent.vision.reader import Reader
-from agent.vision.sessions import Network, providers_to_try
+from agent.vision.lesson import Lesson
+from agent.vision.networks import short_hash
+from agent.vision.reader import Reader, grade
+from agent.vision.selftest import best_networks
 
-SHIPPED = Path(str(files("agent") / "models"))
-MIN_SCORE = 0.45
+MIN_SCORE = 0.42
 SHORTEST_READABLE_PX = 24
-BLURRIEST_STOMA, BLURRIEST_FRAME = 0.045, 0.036  # in stoma lengths; a frame is judged by its median stoma
 EDGE_CLEARANCE = 0.33  # stoma lengths from the centre: the pore is then whole
+# In stoma lengths. A frame is refused, by its median stoma, well before single stomata drop out and skew its ratio.
+BLURRIEST_STOMA, BLURRIEST_FRAME = 0.045, 0.0265
 
 
 class Analyser:
@@ -29,24 +30,26 @@ class Analyser:
         min_score: float | None = None,
         provider: str = "auto",
         cache_dir: Path | None = None,
-        min_readable: int = 5,
+        min_readable: int = 8,
+        lesson: Path | None = None,
     ) -> None:
-        """`model` is a finder's ONNX file or its folder. A `provider` other than "auto" is used or refused."""
+        """A `provider` other than "auto" is used or refused. Whatever is passed over is named in `fallback`."""
         self.min_score, self.min_readable = MIN_SCORE if min_score is None else min_score, min_readable
-        finder_file, reader_file = model_files(model or SHIPPED)
-        failures = []
-        for self.provider in providers_to_try(provider):
+        self._networks, failures = best_networks(model, provider, cache_dir)
+        self.provider, self.base_hash = self._networks.provider, self._networks.hash
+        self._apply(None)
+        if lesson:
             try:
-                finding = Network(finder_file, finder.INPUT, self.provider, cache_dir)
-                reading = Network(reader_file, reader.INPUT, self.provider, cache_dir)
-                break
-            except StomataError as error:
-                failures.append(str(error))
-        else:
-            raise StomataError(failures[-1])
+                self._apply(lesson.read_bytes())
+            except (OSError, StomataError) as error:  # measuring goes on, in a series of its own
+                failures.append(f"running untaught: {error}")
         self.fallback = "; ".join(failures) or None
-        self.model_hash = hashlib.sha256((finding.hash + reading.hash).encode()).hexdigest()[:12]
-        self.finder, self.reader = Finder(finding), Reader(reading)
+
+    def taught(self, lesson: bytes | None) -> "Analyser":
+        """A copy with this lesson, or none, in place of its own. It shares the loaded networks."""
+        analyser = copy.copy(self)
+        analyser._apply(lesson)
+        return analyser
 
     def analyse(self, frame: np.ndarray, stoma_px: float | None = None) -> Analysis:
         """`stoma_px` comes from this camera's last analysis. Without it the result depends on the frame alone."""
@@ -54,10 +57,21 @@ class Analyser:
         grey = quality.to_grey(frame)
         survey, stoma_px = scale.survey_at_scale(self.finder, grey, stoma_px)
         candidates = survey.finds(min(self.min_score, scale.LIKELY))
-        stomata, status = self._grade(grey, candidates.above(self.min_score), candidates.above(scale.LIKELY))
+        likely = candidates.above(scale.LIKELY)
+        stomata, status = self._grade(grey, candidates.above(self.min_score), likely)
         status = quality.exposure_fault(grey) or status
-        brightness, sharpness = quality.brightness(grey), quality.sharpness(grey)
+        brightness, sharpness = quality.brightness(grey), quality.sharpness(grey, without=likely.boxes)
         return Analysis(status, stomata, 1000 * (time.perf_counter() - began), stoma_px, brightness, sharpness)
+
+    def _apply(self, saved: bytes | None) -> None:
+        lesson = Lesson.from_bytes(saved) if saved is not None else Lesson(self.base_hash)
+        if lesson.base_hash != self.base_hash:
+            raise StomataError("the taught model belongs to another base model; teach again from the stored labels")
+        self.finder, self.reader = (
+            Finder(self._networks.finder, lesson.finder),
+            Reader(self._networks.reader, lesson.reader),
+        )
+        self.model_hash = short_hash(saved) if saved else self.base_hash
 
     def _grade(self, grey: np.ndarray, finds: Finds, likely: Finds) -> tuple[tuple[Stoma, ...], Status]:
         if not len(finds.scores):
@@ -65,35 +79,24 @@ class Analyser:
         typical_px = scale.typical_length(likely if len(likely.scores) else finds)
         pores = self.reader.read(grey, finds, typical_px)
         size = np.array(grey.shape[::-1])
-        centres = (finds.boxes[:, :2] + finds.boxes[:, 2:]) / 2
-        whole = np.minimum(centres, size - centres).min(1) > EDGE_CLEARANCE * typical_px
-        readable = (
-            whole & (pores.blur <= BLURRIEST_STOMA) & (np.sqrt(finds.lengths * typical_px) >= SHORTEST_READABLE_PX)
-        )
+        whole = np.minimum(finds.centres, size - finds.centres).min(1) > EDGE_CLEARANCE * typical_px
+        large = np.sqrt(finds.lengths * typical_px) >= 0.85 * SHORTEST_READABLE_PX
+        readable = whole & large & (pores.blur <= BLURRIEST_STOMA) & (typical_px >= SHORTEST_READABLE_PX)
         boxes = finds.boxes.clip(0, np.tile(size, 2))
         stomata = tuple(map(_stoma, boxes.tolist(), finds.scores.tolist(), pores.openness.tolist(), readable.tolist()))
 
-        if scale.evidence(likely) < scale.CONVINCING:
-            return stomata, Status.TOO_FEW if scale.evidence(likely) > scale.CONVINCING / 4 else Status.NO_LEAF
+        evidence, judged = scale.evidence(likely), whole & (finds.scores >= scale.LIKELY)
+        if evidence < scale.CONVINCING or not judged.any():
+            return stomata, Status.TOO_FEW if evidence > scale.CONVINCING / 2 else Status.NO_LEAF
         if typical_px < SHORTEST_READABLE_PX:
             return stomata, Status.TOO_SMALL
-        if np.median(pores.blur[finds.scores >= scale.LIKELY]) > BLURRIEST_FRAME:
+        if np.median(pores.blur[judged]) > BLURRIEST_FRAME:
             return stomata, Status.BLURRED
-        return stomata, Status.OK if readable.sum() >= self.min_readable else Status.TOO_FEW
-
-
-def model_files(model: Path) -> tuple[Path, Path]:
-    """A finder, and the reader that lies beside it under the matching name."""
-    finder_file = model / "finder.onnx" if model.is_dir() else model
-    if not finder_file.is_file():
-        raise StomataError(f"{finder_file}: no such model file")
-    if "finder" not in finder_file.name:
-        raise StomataError(f"{finder_file}: expected the finder.onnx that `stomata train` writes, with its reader.onnx")
-    return finder_file, finder_file.with_name(finder_file.name.replace("finder", "reader"))
+        return stomata, Status.OK if (readable & judged).sum() >= self.min_readable else Status.TOO_FEW
 
 
 def _stoma(box: list[float], score: float, openness: float, readable: bool) -> Stoma:
     left, top, right, bottom = (round(edge, 1) for edge in box)
     openness = round(openness, 4)  # before grading, so that the two agree as printed
-    state = reader.grade(openness) if readable else State.UNREADABLE
+    state = grade(openness) if readable else State.UNREADABLE
     return Stoma((left, top, right, bottom), round(score, 3), state, openness if readable else None)

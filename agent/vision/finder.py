@@ -1,17 +1,20 @@
 """Finds the stomata in a frame whose scale is known."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from agent.vision.geometry import BORDER, SIDE_STEP, STRIDE
+from agent.vision.lesson import Correction
 from agent.vision.sessions import InputRange, Network
 
 TILE, TILE_MARGIN = 1024, 64  # the margin gives a tile's outermost cells their surroundings
 SUPPRESSION_IOU = 0.3
 MOST_FINDS = 20_000
+NEIGHBOURHOOD = np.argwhere(np.ones((3, 3))) - 1
 
 
 def _shape(rows: int, columns: int) -> tuple[int, ...]:
@@ -27,6 +30,10 @@ class Finds:
     scores: np.ndarray  # falling
 
     @property
+    def centres(self) -> np.ndarray:
+        return (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
+
+    @property
     def lengths(self) -> np.ndarray:
         return (self.boxes[:, 2:] - self.boxes[:, :2]).max(1)
 
@@ -37,46 +44,67 @@ class Finds:
 
 @dataclass(frozen=True)
 class Survey:
-    """The network's verdict on each cell of one whole frame."""
+    """The network's verdict on each cell of one whole frame. Arrays are rows × columns × whatever a cell holds."""
 
-    logits: np.ndarray  # rows × columns
-    reach: np.ndarray  # rows × columns × 4
+    logits: np.ndarray
+    reach: np.ndarray  # from the cell's centre to the four sides of its stoma
+    features: np.ndarray  # empty unless asked for
     zoom: np.ndarray  # working pixels per frame pixel, across and down
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return 1 / (1 + np.exp(-self.logits.clip(-15, 15)))
+
+    @property
+    def centres(self) -> np.ndarray:
+        """Of the cells, in the frame's pixels."""
+        return ((np.indices(self.logits.shape)[::-1].transpose(1, 2, 0) + 0.5) * STRIDE + BORDER) / self.zoom
+
+    def peaks(self, min_score: float) -> np.ndarray:
+        return (self.scores >= min_score) & (self.logits >= cv2.dilate(self.logits, np.ones((3, 3))))
+
+    def corrected(self, correction: Correction) -> "Survey":
+        return replace(self, logits=(self.logits + correction(self.features)).astype(np.float32))
 
     def finds(self, min_score: float) -> Finds:
         """One box for each stoma: the peaks of the score, less those that overlap a better one."""
-        scores = 1 / (1 + np.exp(-self.logits.clip(-30, 30)))
-        rows, columns = np.nonzero((scores >= min_score) & (self.logits >= cv2.dilate(self.logits, np.ones((3, 3)))))
-        best = np.argsort(-scores[rows, columns], kind="stable")[:MOST_FINDS]
-        rows, columns = rows[best], columns[best]
-        centres = (np.stack([columns, rows], 1) + 0.5) * STRIDE + BORDER
-        reach = self.reach[rows, columns].clip(1)
-        corners, sizes, scores = centres - reach[:, :2], reach[:, :2] + reach[:, 2:], scores[rows, columns]
-        kept = np.asarray(
-            cv2.dnn.NMSBoxes(np.hstack([corners, sizes]).tolist(), scores.tolist(), 0, SUPPRESSION_IOU), int
-        )
-        return Finds(np.hstack([corners / self.zoom, (corners + sizes) / self.zoom])[kept], scores[kept])
+        peaks = np.argwhere(self.peaks(min_score))
+        peaks = peaks[np.argsort(-self.logits[tuple(peaks.T)], kind="stable")[:MOST_FINDS]]
+        # The cells round a peak vote on its box, which steadies it as the leaf drifts across the grid.
+        voters = (peaks[:, None] + NEIGHBOURHOOD).clip(0, np.array(self.logits.shape) - 1)
+        cells = voters[..., 0], voters[..., 1]
+        centres, reach = (voters[..., ::-1] + 0.5) * STRIDE + BORDER, self.reach[cells].clip(1)
+        votes = self.scores[cells][..., None] ** 2
+        boxes = (np.dstack([centres - reach[..., :2], centres + reach[..., 2:]]) * votes).sum(1) / votes.sum(1)
+        scores, sized = self.scores[tuple(peaks.T)], np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
+        kept = np.asarray(cv2.dnn.NMSBoxes(sized.tolist(), scores.tolist(), 0, SUPPRESSION_IOU), int)
+        return Finds(boxes[kept] / np.tile(self.zoom, 2), scores[kept])
 
 
 class Finder:
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(self, network: Network, correction: Correction | None = None) -> None:
+        self._network, self._correction = network, correction
 
-    def survey(self, grey: np.ndarray, zoom: float) -> Survey:
+    def survey(self, grey: np.ndarray, zoom: float, with_features: bool = False) -> Survey:
         """Tiles share out the cells between them before any box is drawn, so a seam counts nothing twice."""
         size = np.array(grey.shape[::-1])
         columns, rows = (np.maximum(1, np.round(size * zoom / SIDE_STEP)) * SIDE_STEP).astype(int)
         working = resize(grey, columns + 2 * BORDER, rows + 2 * BORDER)
-        cells = np.empty((rows // STRIDE, columns // STRIDE, 5), np.float32)
-        for down, down_owned, down_inside in _tiles(rows):
-            for across, across_owned, across_inside in _tiles(columns):
-                logits, reach = self._network.run(
-                    working[None, None, down, across].astype(np.float32), "logits", "reach"
-                )
-                cells[down_owned, across_owned] = np.moveaxis(np.vstack([logits[0], reach[0]]), 0, 2)[
-                    down_inside, across_inside
-                ]
-        return Survey(cells[..., 0].copy(), cells[..., 1:], np.array(working.shape[::-1]) / size)
+        bands = [
+            np.hstack(
+                [self._cells(working[down, across], with_features)[owned, own] for across, own in _tiles(columns)]
+            )
+            for down, owned in _tiles(rows)
+        ]
+        cells = np.vstack(bands)
+        return Survey(cells[..., 0].copy(), cells[..., 1:5], cells[..., 5:], np.array(working.shape[::-1]) / size)
+
+    def _cells(self, tile: np.ndarray, with_features: bool) -> np.ndarray:
+        outputs = ["logits", "reach"] + ["features"] * bool(with_features or self._correction)
+        planes = [output[0] for output in self._network.run(tile[None, None].astype(np.float32), *outputs)]
+        if self._correction:
+            planes[0] = planes[0] + self._correction(np.moveaxis(planes[2], 0, 2))
+        return np.moveaxis(np.vstack(planes[: 2 + with_features]), 0, 2)
 
 
 def resize(picture: np.ndarray, columns: int, rows: int) -> np.ndarray:
@@ -86,15 +114,11 @@ def resize(picture: np.ndarray, columns: int, rows: int) -> np.ndarray:
     return cv2.resize(picture, (columns, rows))
 
 
-def _tiles(side: int) -> Iterator[tuple[slice, slice, slice]]:
-    """Along one axis: each tile's pixels, the cells that it owns, and where those lie within it."""
+def _tiles(side: int) -> Iterator[tuple[slice, slice]]:
+    """Along one axis: each tile's pixels, and which of its cells are its own."""
     count = 1 if side <= TILE else -(-side // (TILE - 2 * TILE_MARGIN))
     step = -(-side // (count * SIDE_STEP)) * SIDE_STEP
     for first in range(0, side, step):
         last = min(side, first + step)
         start, stop = max(0, first - TILE_MARGIN), min(side, last + TILE_MARGIN)
-        owned, inside = (
-            slice(first // STRIDE, last // STRIDE),
-            slice((first - start) // STRIDE, (last - start) // STRIDE),
-        )
-        yield slice(start, stop + 2 * BORDER), owned, inside
+        yield slice(start, stop + 2 * BORDER), slice((first - start) // STRIDE, (last - start) // STRIDE)

@@ -1,5 +1,7 @@
 """Measures of a whole frame that need no model."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -11,7 +13,10 @@ BLOWN_SHARE = 0.4
 
 def to_grey(frame: np.ndarray) -> np.ndarray:
     """The plain mean of the colours: a leaf's surface shows best in the blue that luma nearly drops."""
-    return cv2.transform(frame, np.full((1, 3), 1 / 3)) if frame.ndim == 3 else frame
+    if frame.ndim == 2:
+        return frame
+    blue, green, red = cv2.split(frame)
+    return cv2.addWeighted(cv2.addWeighted(blue, 0.5, red, 0.5, 0), 2 / 3, green, 1 / 3, 0)
 
 
 def exposure_fault(grey: np.ndarray) -> Status | None:
@@ -27,9 +32,15 @@ def brightness(grey: np.ndarray) -> float:
     return float(grey[::8, ::8].mean()) / 255
 
 
-def sharpness(frame: np.ndarray) -> float:
-    """Fine detail over brightness, in per cent. Halving the frame first keeps most sensor noise out of it."""
+def sharpness(frame: np.ndarray, without: Iterable[np.ndarray] = ()) -> float:
+    """Fine detail over brightness, in per cent. Halving the frame first keeps most sensor noise out of it.
+
+    Leave `without` the stomata's boxes to tell fog from closure, since open pores add detail of their own.
+    """
     grey = to_grey(frame)
     half = cv2.resize(grey, (max(1, grey.shape[1] // 2), max(1, grey.shape[0] // 2)))
-    detail = cv2.norm(cv2.Laplacian(half, cv2.CV_16S), cv2.NORM_L2) / half.size**0.5
-    return 100 * detail / max(1.0, cv2.mean(half)[0])
+    mask = np.ones_like(half)
+    for left, top, right, bottom in (np.maximum(0, box // 2).astype(int) for box in without):
+        mask[top:bottom, left:right] = 0
+    detail = cv2.norm(cv2.Laplacian(half, cv2.CV_16S), cv2.NORM_L2, mask) / max(1, cv2.countNonZero(mask)) ** 0.5
+    return 100 * detail / max(1.0, cv2.mean(half, mask)[0])

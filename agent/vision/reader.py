@@ -7,37 +7,57 @@ import cv2
 import numpy as np
 
 from agent.findings import State
-from agent.vision.finder import Finds, resize
+from agent.vision.finder import Finds
 from agent.vision.geometry import CROP_PX, CROP_SPAN, FULLY_OPEN, MODERATELY_OPEN, SLIGHTLY_OPEN
+from agent.vision.lesson import Correction
 from agent.vision.sessions import InputRange, Network
 
-BATCH = 64
-INPUT = InputRange("crops", *((count, 1, CROP_PX, CROP_PX) for count in (1, 32, BATCH)))
+BATCH = 32
+CLOSE_CALL = 0.05
+INPUT = InputRange("crops", *((count, 1, CROP_PX, CROP_PX) for count in (1, BATCH, BATCH)))
 
 
 @dataclass(frozen=True)
 class Pores:
-    openness: np.ndarray
+    signed_openness: np.ndarray  # below zero where a pore is surely shut
     blur: np.ndarray  # in stoma lengths; noise and dirt count as blur too
     features: np.ndarray
 
+    @property
+    def openness(self) -> np.ndarray:
+        """With a soft floor at zero, which keeps shut pores in order."""
+        return np.minimum(1, 0.02 * np.logaddexp(0, self.signed_openness / 0.02))
+
 
 class Reader:
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(self, network: Network, correction: Correction | None = None) -> None:
+        self._network, self._correction = network, correction
 
     def read(self, grey: np.ndarray, finds: Finds, typical_px: float) -> Pores:
-        centres = (finds.boxes[:, :2] + finds.boxes[:, 2:]) / 2
         spans = CROP_SPAN * np.sqrt(finds.lengths * typical_px)  # steadier than each box's own length
-        crops = np.array([crop(grey, centre, span) for centre, span in zip(centres, spans, strict=True)], np.float32)
-        batches = [self._network.run(crops[n : n + BATCH, None]) for n in range(0, len(crops), BATCH)]
-        openness, blur, features = map(np.concatenate, zip(*batches, strict=True))
-        return Pores(0.02 * np.logaddexp(0, openness / 0.02), blur, features)  # a soft floor keeps shut pores in order
+        crops = np.array([crop(grey, centre, span) for centre, span in zip(finds.centres, spans, strict=True)])
+        outputs = self._look(crops)
+        close_calls = np.abs(outputs[0] - SLIGHTLY_OPEN) < CLOSE_CALL
+        if close_calls.any():  # these get a second look, in a mirror
+            for first, second in zip(outputs, self._look(crops[close_calls, ::-1, ::-1].swapaxes(1, 2)), strict=True):
+                first[close_calls] = (first[close_calls] + second) / 2
+        return Pores(*outputs)
+
+    def _look(self, crops: np.ndarray) -> list[np.ndarray]:
+        batches = (np.ascontiguousarray(crops[n : n + BATCH, None], np.float32) for n in range(0, len(crops), BATCH))
+        openness, blur, features = map(np.concatenate, zip(*map(self._network.run, batches), strict=True))
+        return [openness + self._correction(features) if self._correction else openness, blur, features]
 
 
-def crop(picture: np.ndarray, centre: np.ndarray, span: float, side: int = CROP_PX) -> np.ndarray:
-    pixels = max(2, round(span))
-    return resize(cv2.getRectSubPix(picture, (pixels, pixels), (centre - 0.5).tolist()), side, side)
+def crop(grey: np.ndarray, centre: np.ndarray, span: float) -> np.ndarray:
+    """One cubic interpolation: anything softer would wash out a narrow pore, which then reads as closed."""
+    if span > 1.4 * CROP_PX:
+        square = cv2.getRectSubPix(grey, (round(span), round(span)), (centre - 0.5).tolist())
+        return cv2.resize(square, (CROP_PX, CROP_PX), interpolation=cv2.INTER_AREA)
+    zoom = CROP_PX / span
+    x, y = CROP_PX / 2 - 0.5 - zoom * (centre - 0.5)
+    move = np.array([[zoom, 0, x], [0, zoom, y]])
+    return cv2.warpAffine(grey, move, (CROP_PX, CROP_PX), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
 def grade(openness: float) -> State:

@@ -6,7 +6,7 @@ from agent.vision.finder import Finder, Finds, Survey
 
 GUESSES_PX = (24, 42, 74, 130, 228)
 SHORTEST_PX, LONGEST_PX = 20, 320  # shorter stomata are surveyed as if this long, which bounds the work
-COARSEST, FINEST = 32, 50  # working pixels per stoma length
+COARSEST, FINEST = 35, 56  # working pixels per stoma length
 PIXEL_BUDGET = 400_000
 GLANCE = (576, 768)  # working pixels looked at for each guess
 LIKELY = 0.3  # finds below this score say nothing about scale
@@ -19,15 +19,15 @@ def survey_at_scale(finder: Finder, frame: np.ndarray, remembered_px: float | No
     if remembered_px:
         survey = finder.survey(frame, zoom_for(frame, remembered_px))
         finds = survey.finds(LIKELY)
-        if evidence(finds) >= CONVINCING and _within(DRIFTED, _scale(finds), remembered_px):
+        if evidence(finds) >= CONVINCING and _within(DRIFTED, scale_of(finds), remembered_px):
             return survey, remembered_px
     length = _search(finder, frame)
     for attempts_left in (2, 1, 0):
         survey = finder.survey(frame, zoom_for(frame, length))
         finds = survey.finds(LIKELY)
-        if not attempts_left or not len(finds.scores) or _within(SETTLED, _scale(finds), length):
+        if not attempts_left or not len(finds.scores) or _within(SETTLED, scale_of(finds), length):
             break
-        length = _scale(finds)
+        length = scale_of(finds)
     return survey, length if evidence(finds) >= CONVINCING else remembered_px
 
 
@@ -58,7 +58,7 @@ def _search(finder: Finder, frame: np.ndarray) -> float:
             if views[n].shape != frame.shape:
                 glances[n] = finder.survey(frame, COARSEST / guess).finds(LIKELY)
     best = max(glances, key=evidence)
-    return _scale(best) if len(best.scores) else GUESSES_PX[2]
+    return scale_of(best)
 
 
 def _middle(frame: np.ndarray, stoma_px: float) -> np.ndarray:
@@ -67,7 +67,9 @@ def _middle(frame: np.ndarray, stoma_px: float) -> np.ndarray:
     return frame[top : top + rows, left : left + columns]
 
 
-def _scale(finds: Finds) -> float:
+def scale_of(finds: Finds) -> float:
+    if not len(finds.scores):
+        return GUESSES_PX[2]
     return float(np.clip(round(typical_length(finds), 1), SHORTEST_PX, LONGEST_PX))
 
 

@@ -16,7 +16,7 @@ try:
     import onnxruntime
 except ModuleNotFoundError:
     raise StomataError(
-        "onnxruntime is not installed. On a Jetson, install NVIDIA's onnxruntime-gpu for your JetPack (docs/install.md)."
+        "onnxruntime is not installed. On a Jetson, install NVIDIA's onnxruntime-gpu: see docs/install.md."
     ) from None
 
 PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}

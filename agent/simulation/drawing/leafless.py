@@ -13,7 +13,7 @@ def leafless(seed: int, size: tuple[int, int]) -> np.ndarray:
     unit = log_uniform(rng, 15, 120)
     lighting = list(Lighting)[rng.integers(3)]
     marks = np.zeros(shape, np.uint8)
-    pitch, stroke = int(unit * rng.uniform(0.3, 1.5)), int(rng.integers(1, 2 + unit // 8))
+    pitch, stroke = int(unit * rng.uniform(0.3, 1.5)), int(rng.integers(1, 2 + int(unit) // 8))
     kind = rng.choice(["ruler", "mesh", "dots", "print", "print", "fibres", "plain", "plain"])
     for n, at in enumerate(range(0, max(size), pitch)):
         if kind == "ruler":

@@ -19,6 +19,9 @@ def light(rng: Rng, canvas: Canvas, unit: float, lighting: Lighting) -> np.ndarr
     green = CHLOROPHYLL * rng.uniform(0.75, 1.25, 3)
     if lighting is Lighting.REFLECTED:
         surface += slope * rng.uniform(-0.1, 0.4)
+        if rng.random() < 0.35:  # a waxy cell mirrors the ring light wherever its slope is just right
+            mirror = np.exp(-(((slope - rng.uniform(0.05, 0.45)) / rng.uniform(0.03, 0.12)) ** 2))
+            surface += mirror * np.clip(noise(rng, shape, unit * rng.uniform(0.15, 0.8)), 0, 2) * rng.uniform(0.1, 0.7)
         absorption = green * rng.uniform(0.8, 1.7) if rng.random() < 0.85 else rng.uniform(0.7, 1.8, 3)
         veil = np.exp(noise(rng, shape, unit * rng.uniform(1, 5), 2) * rng.uniform(0, 0.35)) * rng.uniform(0, 0.4)
         gloss = log_uniform(rng, 0.22, 0.8)

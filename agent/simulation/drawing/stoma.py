@@ -50,6 +50,9 @@ def kidney(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> 
     cover(patch.tone, lips * 0.9, lip_tone * _uneven(patch, trait))
     patch.tone += patch.line(ledge, trait(0.004, 0.03)) * rim_tone * _uneven(patch, trait)
     patch.tone -= patch.line(ledge - 0.05, 0.03) * rim_tone * trait(-0.1, 0.4)  # the halo of a slight defocus
+    patch.tone -= (
+        patch.line(ledge + lip * trait(0.2, 0.5), 0.006) * lip_tone * trait(0.2, 0.7) * trait.has(0.3)
+    )  # a fold
     patch.height += patch.line(ledge, 0.04) * trait(0, 0.035)
     _pore(patch, trait, lighting, pore_length, openness, roundness, lip_tone)
     return 2 * half_width

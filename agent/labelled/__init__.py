@@ -1,0 +1,18 @@
+"""Pictures with labelled stomata, in the formats that labelling tools save."""
+
+from agent.labelled.frames import Label, LabelledFrame
+from agent.labelled.matching import holds_centre, iou, match
+from agent.labelled.reading import read_folder, read_labels
+from agent.labelled.writing import write_coco, write_yolo
+
+__all__ = [
+    "Label",
+    "LabelledFrame",
+    "holds_centre",
+    "iou",
+    "match",
+    "read_folder",
+    "read_labels",
+    "write_coco",
+    "write_yolo",
+]

@@ -1,0 +1,31 @@
+"""Pairs finds with their labels."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from agent.findings import Box
+from agent.labelled.frames import Label
+
+
+def match(boxes: Iterable[Box], labels: Sequence[Label], accepts: Callable[[Box, Box], bool]) -> list[Label | None]:
+    """Gives each box in turn the free label that it overlaps most, of those that it `accepts`."""
+    free, pairs = list(labels), []
+    for box in boxes:
+        best = max((label for label in free if accepts(box, label.box)), key=lambda a: iou(box, a.box), default=None)
+        if best:
+            free.remove(best)
+        pairs.append(best)
+    return pairs
+
+
+def iou(a: Box, b: Box) -> float:
+    shared = max(0.0, min(a[2], b[2]) - max(a[0], b[0])) * max(0.0, min(a[3], b[3]) - max(a[1], b[1]))
+    return shared and shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
+
+
+def holds_centre(found: Box, labelled: Box) -> bool:
+    """Whether both mark the same stoma, however loosely either was drawn."""
+    x, y = (found[0] + found[2]) / 2, (found[1] + found[3]) / 2
+    if not (labelled[0] <= x <= labelled[2] and labelled[1] <= y <= labelled[3]):
+        return False
+    lengths = [max(box[2] - box[0], box[3] - box[1]) for box in (found, labelled)]
+    return max(lengths) <= 3 * min(lengths)

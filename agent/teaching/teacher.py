@@ -1,0 +1,61 @@
+"""Teaches both networks, and keeps only what does better on frames that it did not learn from."""
+
+from collections.abc import Sequence
+from types import ModuleType
+
+import numpy as np
+
+from agent.images import read_image
+from agent.labelled import LabelledFrame, holds_centre, match
+from agent.teaching import finding, reading
+from agent.teaching.finding import FindingExercise
+from agent.teaching.outcome import Comparison, Outcome
+from agent.teaching.reading import ReadingExercise
+from agent.vision import quality, scale
+from agent.vision.analyser import Analyser
+from agent.vision.finder import Finds
+from agent.vision.lesson import Correction, Lesson
+
+FOLDS = 5
+WORTHWHILE = 0.01
+
+
+def teach(analyser: Analyser, frames: Sequence[LabelledFrame]) -> Outcome:
+    """Always starts from the untaught model, so that a lesson depends on the labels alone."""
+    untaught = analyser.taught(None)
+    exercises = [_exercises(untaught, frame) for frame in frames]
+    pores = [exercise for _, exercise in exercises if exercise]
+    finder, found = _examine(finding, [exercise for exercise, _ in exercises])
+    reader, read = _examine(reading, pores)
+    lesson = Lesson(untaught.base_hash, finder, reader).to_bytes() if finder or reader else None
+    return Outcome(lesson, found, read, reading.count_states(pores))
+
+
+def _examine(subject: ModuleType, exercises: Sequence[object]) -> tuple[Correction | None, Comparison]:
+    """Cross-validates in blocks of neighbouring frames, since neighbours often show the same stomata."""
+    if note := subject.shortfall(exercises):
+        return None, Comparison(None, None, False, note)
+    attempts = []
+    for held_out in np.array_split(range(len(exercises)), min(FOLDS, len(exercises))):
+        correction = subject.learn([exercise for n, exercise in enumerate(exercises) if n not in held_out])
+        attempts += [(exercises[n], correction) for n in held_out]
+    before, after = subject.mark([(exercise, None) for exercise in exercises]), subject.mark(attempts)
+    if after < before + WORTHWHILE:
+        return None, Comparison(before, after, False, "No better than the untaught model, which stays.")
+    return subject.learn(exercises), Comparison(before, after, True, "Better on frames that it did not learn from.")
+
+
+def _exercises(analyser: Analyser, frame: LabelledFrame) -> tuple[FindingExercise, ReadingExercise | None]:
+    grey = quality.to_grey(read_image(frame.path))
+    labelled = Finds(np.reshape([label.box for label in frame.labels], (-1, 4)), np.ones(len(frame.labels)))
+    _, typical_px = scale.survey_at_scale(analyser.finder, grey, None)
+    typical_px = typical_px or scale.scale_of(labelled)
+    survey = analyser.finder.survey(grey, scale.zoom_for(grey, typical_px), with_features=True)
+    exercise = FindingExercise(frame, survey, analyser.min_score)
+    if not (stated := [label for label in frame.labels if label.is_open is not None and not label.doubtful]):
+        return exercise, None
+    # The reader will be given the finder's boxes, so it learns from those where there are any.
+    found = survey.finds(scale.LIKELY).boxes.tolist()
+    box_of = dict(zip(match(found, stated, holds_centre), found, strict=True))
+    finds = Finds(np.array([box_of.get(label, label.box) for label in stated]), np.ones(len(stated)))
+    return exercise, ReadingExercise(stated, analyser.reader.read(grey, finds, typical_px))

@@ -1,0 +1,53 @@
+"""What teaching achieves on sources that the model has never seen. Nothing that it learns is kept.
+
+python benchmarks/teaching.py DATA    # DATA holds unseen/
+"""
+
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from agent.evaluation.metrics import Evaluation
+from agent.images import read_image
+from agent.labelled import LabelledFrame, read_folder
+from agent.teaching.teacher import teach
+from agent.vision.analyser import Analyser
+
+GAP = 2  # frames left out on each side of the taught ones, since neighbours overlap
+
+
+def trial(analyser: Analyser, taught: list[LabelledFrame], others: list[LabelledFrame], figure: str) -> list[float]:
+    began = time.perf_counter()
+    outcome = teach(analyser, taught)
+    seconds = time.perf_counter() - began
+    figures = []
+    for model in (analyser, analyser.taught(outcome.lesson)):
+        results = [(frame, model.analyse(read_image(frame.path)).stomata) for frame in others]
+        figures.append(Evaluation(results, 0).figures()[figure] or 0.0)
+    verdict = "kept" if outcome.lesson else "not kept"
+    print(f"  from {taught[0].path.name}: {figures[0]:.3f} to {figures[1]:.3f}, {verdict}, {seconds:.1f} s")
+    return figures
+
+
+def sixty_labels(frames: list[LabelledFrame], start: int) -> tuple[list[LabelledFrame], list[LabelledFrame]]:
+    ring, taught, left = frames[start:] + frames[:start], [], 60
+    while left:
+        frame = ring.pop(0)
+        taught.append(replace(frame, labels=frame.labels[:left]))
+        left -= len(taught[-1].labels)
+    return taught, ring[GAP:-GAP]
+
+
+if __name__ == "__main__":
+    analyser, unseen = Analyser(), Path(sys.argv[1]) / "unseen"
+    print("barley-leaf, 5 frames: F1 on the others")
+    barley = read_folder(unseen / "barley-leaf")
+    runs = [trial(analyser, barley[n : n + 5], barley[:n] + barley[n + 5 :], "f1") for n in range(0, 28, 7)]
+    print("  mean", np.mean(runs, 0).round(3))
+    print("stained-peel, 60 labels: open/closed accuracy on frames that do not overlap them")
+    peel = read_folder(unseen / "stained-peel")
+    runs = [trial(analyser, *sixty_labels(peel, n), "state_accuracy") for n in range(0, 44, 9)]
+    print("  mean", np.mean(runs, 0).round(3))
