@@ -7,7 +7,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check $(if 
 
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: demo test lint pytest test-training test-jetpack6 test-node-red test-home-assistant docs mosquitto
+.PHONY: demo test lint pytest test-training test-jetpack6 test-node-red test-home-assistant docs mosquitto chromium
 
 demo: $(VENV)/.has-agent
 	$(BIN)/stomata demo
@@ -19,7 +19,7 @@ lint: $(VENV)/.has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-pytest: $(VENV)/.has-test mosquitto
+pytest: $(VENV)/.has-test mosquitto chromium
 	$(BIN)/pytest --ignore=tests/training
 
 test-training: $(VENV)/.has-train
@@ -46,6 +46,9 @@ docs: $(VENV)/.has-agent
 
 mosquitto:
 	@command -v mosquitto > /dev/null || $(call apt_install,mosquitto)
+
+chromium:
+	@{ command -v chromium && command -v chromedriver; } > /dev/null || $(call apt_install,chromium chromium-driver)
 
 apt_install = { $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qqy $(1); }
 

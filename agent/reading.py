@@ -29,6 +29,9 @@ class Reading:
     open_ratio_low: float | None
     open_ratio_high: float | None
     mean_openness: float | None
+    followed: int = 0
+    open_ratio_change: float | None = None
+    drift_px: float | None = None
     density_per_mm2: float | None = None
     brightness: float | None
     sharpness: float | None

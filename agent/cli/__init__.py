@@ -11,6 +11,7 @@ from agent.cli.evaluate import evaluate
 from agent.cli.history import history
 from agent.cli.run import run
 from agent.cli.simulate import simulate
+from agent.cli.teach import teach
 from agent.cli.train import train
 from agent.errors import StomataError
 
@@ -27,7 +28,7 @@ class _Commands(TyperGroup):
 app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for command in (demo, run, analyze, history, simulate, evaluate, train):
+for command in (demo, run, analyze, history, simulate, teach, evaluate, train):
     app.command()(command)
 
 

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone, tzinfo
 from enum import Enum
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
@@ -12,7 +13,7 @@ from agent.cli.options import DEFAULT_CONFIG, ConfigFile, JsonLines
 from agent.errors import StomataError
 
 TABLE_ROWS = 50
-_TABLE_COLUMNS = ("taken_at", "camera", "status", "open", "closed", "unreadable", "open_ratio", "mean_openness")
+_TABLE_COLUMNS = "taken_at, camera, status, open, closed, unreadable, open_ratio, mean_openness"
 
 
 class Period(str, Enum):
@@ -35,7 +36,7 @@ def history(
     """Show stored readings. With no options, the newest 50."""
     from agent.config import load_config
     from agent.history import export, queries
-    from agent.history.database import read_only
+    from agent.history.reader import columns, reader
 
     if as_csv and as_json:
         raise typer.BadParameter("give --csv or --json, not both")
@@ -46,26 +47,22 @@ def history(
         raise typer.BadParameter("--since must be earlier than --until")
     glance = not (since or until or by or last or as_csv or as_json)
 
-    with read_only(settings.database) as connection:
+    with reader(settings.database) as connection:
         known = [each.id for each in settings.cameras]
         if camera and camera not in known and camera not in (stored := queries.cameras(connection)):
             raise StomataError(f"There is no camera {camera!r}, only {', '.join(sorted({*known, *stored}))}")
         if by:
             result = queries.summaries(connection, selection, by.value, zone)
         else:
-            result = queries.readings(connection, selection, TABLE_ROWS if glance else last)
-        columns = [str(key) for key in result.keys()]  # noqa: SIM118 (a result iterates over rows)
-        rows: Iterable[Sequence[Any]] = result.all()[-last:] if by and last else result
+            wanted = queries.READING_COLUMNS if as_csv or as_json else _TABLE_COLUMNS
+            result = queries.readings(connection, selection, TABLE_ROWS if glance else last, wanted)
+        rows: Iterable[Sequence[Any]] = result.fetchall()[-last:] if by and last else result
         if as_csv:
-            export.write_csv(columns, rows, sys.stdout)
+            export.write_csv(chain([columns(result)], rows), sys.stdout)
         elif as_json:
-            export.write_json_lines(columns, rows, sys.stdout)
-        elif by:
-            _print_table(columns, rows, zone)
-        else:
-            shown = _print_table(_TABLE_COLUMNS, result.columns(*_TABLE_COLUMNS), zone)
-            if glance and shown == TABLE_ROWS:
-                typer.echo(f"These are the newest {TABLE_ROWS}; --since shows more.", err=True)
+            export.write_json_lines(columns(result), rows, sys.stdout)
+        elif _print_table(columns(result), rows, zone) == TABLE_ROWS and glance:
+            typer.echo(f"These are the newest {TABLE_ROWS}; --since shows more.", err=True)
 
 
 def _when(option: str, text: str | None, zone: tzinfo, end: bool = False) -> datetime | None:
@@ -81,14 +78,20 @@ def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], zone: tz
     """The first column is a time. Plain padding: Rich takes seconds over a few thousand rows."""
     from agent.clock import parse_timestamp
 
+    def local(moment: str) -> str:
+        return f"{parse_timestamp(moment).astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
+
     def cell(value: object) -> str:
         return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
 
-    lines = [[f"{parse_timestamp(row[0]).astimezone(zone):%Y-%m-%d %H:%M:%S %Z}", *map(cell, row[1:])] for row in rows]
-    if not lines:
+    if not (values := list(zip(*rows, strict=True))):
         typer.echo("No readings match.", err=True)
         return 0
-    widths = [max(map(len, column)) for column in zip(columns, *lines, strict=True)]
-    layout = "  ".join(f"{{:{'<' if index < 3 else '>'}{width}}}" for index, width in enumerate(widths))
-    typer.echo("\n".join(layout.format(*line) for line in [columns, *lines]))
-    return len(lines)
+    padded = []
+    for index, (title, column) in enumerate(zip(columns, values, strict=True)):
+        texts = {value: (cell if index else local)(value) for value in set(column)}  # most values repeat
+        width, pad = max(map(len, [title, *texts.values()])), str.ljust if index < 3 else str.rjust
+        cells = {value: pad(text, width) for value, text in texts.items()}
+        padded.append([pad(title, width), *map(cells.__getitem__, column)])
+    sys.stdout.write("\n".join(map("  ".join, zip(*padded, strict=True))) + "\n")
+    return len(values[0])

@@ -1,6 +1,7 @@
 """Every key of the configuration file."""
 
 from datetime import tzinfo
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -195,9 +196,21 @@ class Web(Section):
     """Where the grower's page is served."""
 
     host: Host = "127.0.0.1"
-    """The address to listen on."""
-    port: Port = 8080
-    """The port to listen on."""
+    """The address to listen on; `"0.0.0.0"` is all of them. Any but loopback needs a password."""
+    port: int = Field(default=8080, ge=0, le=65535)
+    """The port to listen on. 0 takes a free one, which the log names."""
+    password_file: FilePath | None = None
+    """A file that holds the password. Left out, the systemd credential `web-password` is used if there is one."""
+    names: list[Host] = Field(default=[])
+    """Names that the page is reached by, besides addresses and the machine's own name. They need a password."""
+
+    @property
+    def private(self) -> bool:
+        """Only this machine can reach the page."""
+        try:
+            return ip_address(self.host).is_loopback and not self.names
+        except ValueError:
+            return self.host == "localhost" and not self.names
 
 
 class Config(Section):

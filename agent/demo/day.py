@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from agent.clock import Clock, FastClock
+from agent.clock import FastClock
 from agent.config import Config
 from agent.daemon import Daemon
 from agent.demo.broker import HOST
@@ -18,8 +18,11 @@ DAY = timedelta(hours=16.5)
 PLANT_SEED = 1
 
 
-def demo_daemon(data_dir: Path, port: int, source: str, seconds: float) -> Daemon:
-    """A daemon that lives from before dawn until after dusk, idling for about `seconds` in all, and then stops."""
+def demo_daemon(data_dir: Path, port: int, source: str, seconds: float, stay: bool = False) -> Daemon:
+    """A daemon that lives from before dawn until after dusk, idling for about `seconds` in all, and then stops.
+
+    With `stay` it goes on at the real pace instead.
+    """
     config = Config.model_validate(
         {
             "device_id": "demo",
@@ -29,6 +32,7 @@ def demo_daemon(data_dir: Path, port: int, source: str, seconds: float) -> Daemo
             "schedule": {"every": "15m"},
             "storage": {"min_free_mb": 0},
             "mqtt": {"host": HOST, "port": port, "protocol": "3.1.1"},
+            "web": {"port": 0},
             "house": {"latitude": LATITUDE, "longitude": LONGITUDE},
             "climate": {
                 "temperature": {"topic": CLIMATE_TOPIC},
@@ -40,7 +44,7 @@ def demo_daemon(data_dir: Path, port: int, source: str, seconds: float) -> Daemo
     clock = FastClock(BEFORE_DAWN, speed=DAY.total_seconds() / seconds, stride_s=150)
     plant = Plant(PLANT_SEED, "jarvis")
     daemon = Daemon(config, clock, lambda *_: plant.open_fraction)
-    daemon.loop.parts += [House(daemon, clock, port, plant), _Nightfall(daemon, clock)]
+    daemon.loop.parts += [House(daemon, clock, port, plant), _Nightfall(daemon, clock, stay)]
     if config.cameras[0].simulated:
         daemon.loop.parts.append(_GrantedTrust(daemon))
     return daemon
@@ -59,9 +63,13 @@ class _GrantedTrust(Part):
 
 
 class _Nightfall(Part):
-    def __init__(self, daemon: Daemon, clock: Clock) -> None:
-        self._daemon, self._clock = daemon, clock
+    def __init__(self, daemon: Daemon, clock: FastClock, stay: bool) -> None:
+        self._daemon, self._clock, self._stay = daemon, clock, stay
 
     def tick(self) -> None:
-        if self._clock.monotonic() >= DAY.total_seconds():
+        if self._clock.monotonic() < DAY.total_seconds():
+            return
+        if self._stay:
+            self._clock.speed = 1
+        else:
             self._daemon.stop()

@@ -8,11 +8,9 @@ from typing import Any, TextIO
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]], out: TextIO) -> None:
+def write_csv(rows: Iterable[Sequence[Any]], out: TextIO) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(
+    csv.writer(out, lineterminator="\n").writerows(
         [f"'{value}" if type(value) is str and value.startswith(_FORMULA_STARTS) else value for value in row]
         for row in rows
     )

@@ -1,18 +1,45 @@
-"""Questions put to the history."""
+"""Questions put to the readings."""
 
 import json
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from itertools import pairwise
+from sqlite3 import Connection, Cursor
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, CursorResult, and_, func, select, true
-
 from agent.clock import timestamp
-from agent.history.schema import reading
 from agent.reading import FIELDS
 
 Period = Literal["hour", "day"]
+Span = tuple[str, str, str]  # label, start and end
+
+READING_COLUMNS = ", ".join(f'"{name}"' for name in FIELDS)
+_HOUR = timedelta(hours=1)
+_ON_THE_HOUR = ":00:00.000Z"
+
+# Spans of whole UTC hours are added up from `tally`, which a trigger keeps, and any others from the readings.
+# CROSS JOIN fixes the order of the loops: one index range for each span.
+_SUMMARIES = """
+WITH span AS (
+    SELECT key, json_extract(value, '$[0]') AS label, json_extract(value, '$[1]') AS since,
+        json_extract(value, '$[2]') AS until, json_extract(value, '$[3]') AS whole
+    FROM json_each(:spans) LIMIT -1
+), part AS (
+    SELECT key, label, camera, series_id, first_seq, readings, ok, open, closed, open_ratio_min, open_ratio_max,
+        openness_sum, openness_count
+    FROM span CROSS JOIN tally ON whole AND hour >= since AND hour < until
+    UNION ALL
+    SELECT key, label, camera, series_id, seq, 1, status = 'ok', CASE status WHEN 'ok' THEN open END,
+        CASE status WHEN 'ok' THEN closed END, open_ratio, open_ratio, mean_openness, mean_openness IS NOT NULL
+    FROM span CROSS JOIN reading INDEXED BY reading_by_time ON NOT whole AND taken_at >= since AND taken_at < until
+)
+SELECT label AS start, camera, series_id, sum(readings) AS readings, sum(ok) AS ok, sum(open) AS open,
+    sum(closed) AS closed, round(1.0 * sum(open) / (sum(open) + sum(closed)), 3) AS open_ratio,
+    min(open_ratio_min) AS open_ratio_min, max(open_ratio_max) AS open_ratio_max,
+    round(sum(openness_sum) / sum(openness_count), 3) AS mean_openness
+FROM part WHERE :camera IS NULL OR camera = :camera
+GROUP BY key, camera, series_id ORDER BY key, camera, min(first_seq)
+"""
 
 
 @dataclass(frozen=True)
@@ -21,69 +48,55 @@ class Selection:
     since: datetime | None = None  # included
     until: datetime | None = None  # excluded
 
-    def condition(self) -> ColumnElement[bool]:
-        return and_(
-            true(),
-            reading.c.camera == self.camera if self.camera else true(),
-            reading.c.taken_at >= timestamp(self.since) if self.since else true(),
-            reading.c.taken_at < timestamp(self.until) if self.until else true(),
-        )
+    @property
+    def condition(self) -> str:
+        return "camera = :camera AND " * bool(self.camera) + "taken_at >= :since AND taken_at < :until"
+
+    @property
+    def values(self) -> dict[str, str | None]:
+        since, until = timestamp(self.since) if self.since else "", timestamp(self.until) if self.until else "~"
+        return {"camera": self.camera or None, "since": since, "until": until}
 
 
-def readings(connection: Connection, selection: Selection, last: int | None = None) -> CursorResult:
+def readings(
+    connection: Connection, selection: Selection, last: int | None = None, columns: str = READING_COLUMNS
+) -> Cursor:
     """Oldest first; with `last`, only that many of the newest."""
-    chosen = selection.condition()
+    chosen = selection.condition
     if last is not None:
-        chosen = reading.c.seq.in_(select(reading.c.seq).where(chosen).order_by(reading.c.taken_at.desc()).limit(last))
-    return connection.execute(select(*reading.c[FIELDS]).where(chosen).order_by(reading.c.taken_at, reading.c.seq))
+        chosen = f"seq IN (SELECT seq FROM reading WHERE {chosen} ORDER BY taken_at DESC LIMIT :last)"
+    query = f"SELECT {columns} FROM reading WHERE {chosen} ORDER BY taken_at, seq"
+    return connection.execute(query, selection.values | {"last": last})
 
 
-def summaries(connection: Connection, selection: Selection, period: Period, zone: tzinfo) -> CursorResult:
+def summaries(connection: Connection, selection: Selection, period: Period, zone: tzinfo) -> Cursor:
     """A row for each local hour or day, camera and series. Only `ok` readings count towards the ratio."""
-    spans = func.json_each(json.dumps(_spans(connection, selection, period, zone))).table_valued("key", "value")
-    label, start, end = (func.json_extract(spans.c.value, f"$[{index}]") for index in range(3))
-    ok = reading.c.status == "ok"
-    opened, closed = func.sum(reading.c.open).filter(ok), func.sum(reading.c.closed).filter(ok)
-    within = and_(reading.c.taken_at >= start, reading.c.taken_at < end, Selection(camera=selection.camera).condition())
-    groups = (spans.c.key, reading.c.camera, reading.c.series_id)
-    return connection.execute(
-        select(
-            label.label("start"),
-            reading.c.camera,
-            reading.c.series_id,
-            func.count().label("readings"),
-            func.count().filter(ok).label("ok"),
-            opened.label("open"),
-            closed.label("closed"),
-            func.round(1.0 * opened / (opened + closed), 3).label("open_ratio"),
-            func.min(reading.c.open_ratio).label("open_ratio_min"),
-            func.max(reading.c.open_ratio).label("open_ratio_max"),
-            func.round(func.avg(reading.c.mean_openness), 3).label("mean_openness"),
-        )
-        # An outer join fixes the order of the loops: one index range for each span.
-        .select_from(spans.outerjoin(reading, within))
-        .group_by(*groups)
-        .having(func.count(reading.c.seq) > 0)
-        .order_by(*groups[:2], func.min(reading.c.seq))
-    )
+    values = selection.values
+    spans = []
+    for day in _days_near_readings(connection, selection):
+        for label, start, end in spans_of(day, zone, _HOUR if period == "hour" else None):
+            start, end = max(start, values["since"] or ""), min(end, values["until"] or "")
+            spans.append((label, start, end, start.endswith(_ON_THE_HOUR) and end.endswith(_ON_THE_HOUR)))
+    return connection.execute(_SUMMARIES, values | {"spans": json.dumps(spans)})
 
 
 def cameras(connection: Connection) -> list[str]:
-    return list(connection.scalars(select(reading.c.camera).distinct().order_by(reading.c.camera)))
+    return [camera for (camera,) in connection.execute("SELECT DISTINCT camera FROM tally ORDER BY camera")]
 
 
-def _spans(connection: Connection, selection: Selection, period: Period, zone: tzinfo) -> list[tuple[str, str, str]]:
-    """Label, start and end of the periods near any selected reading. Days are 23 to 25 hours long."""
-    utc_days = connection.scalars(
-        select(func.substr(reading.c.taken_at, 1, 10)).where(selection.condition()).distinct()
-    )
-    days = sorted({date.fromisoformat(day) + timedelta(shift) for day in utc_days for shift in (-1, 0, 1)})
-    hour = timedelta(hours=1)
-    spans = []
-    for day in days:
-        first, last = (datetime.combine(day + timedelta(n), time(), zone).astimezone(timezone.utc) for n in (0, 1))
-        starts = [first + n * hour for n in range(-((first - last) // hour))] if period == "hour" else [first]
-        for start, end in pairwise([*starts, last]):
-            clipped = max(start, selection.since or start), min(end, selection.until or end)
-            spans.append((start.astimezone(zone).isoformat(), timestamp(clipped[0]), timestamp(clipped[1])))
-    return spans
+def midnight(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(day, time(), zone).astimezone(timezone.utc)
+
+
+def spans_of(day: date, zone: tzinfo, step: timedelta | None) -> list[Span]:
+    """A local day, which is 23 to 25 hours long, whole or in steps."""
+    first, last = midnight(day, zone), midnight(day + timedelta(1), zone)
+    starts = [first + n * step for n in range(-((first - last) // step))] if step else [first]
+    edges = pairwise(map(timestamp, [*starts, last]))
+    return [(start.astimezone(zone).isoformat(), *pair) for start, pair in zip(starts, edges, strict=True)]
+
+
+def _days_near_readings(connection: Connection, selection: Selection) -> list[date]:
+    query = "SELECT DISTINCT substr(hour, 1, 10) FROM tally WHERE hour >= substr(:since, 1, 13) AND hour < :until"
+    utc_days = connection.execute(query, selection.values)
+    return sorted({date.fromisoformat(day) + timedelta(shift) for (day,) in utc_days for shift in (-1, 0, 1)})

@@ -1,12 +1,10 @@
-"""The tables as they are now. Each change to them needs a migration."""
+"""The tables as they are now. Each change to them needs a migration, which `reader.REVISION` names."""
 
 from typing import get_args, get_type_hints
 
 from sqlalchemy import JSON, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text
 
 from agent.reading import Reading
-
-REVISION = "0001"  # the newest migration; naming it here spares most starts the import of Alembic
 
 metadata = MetaData()
 
@@ -34,7 +32,41 @@ stoma = Table(
     *(Column(name, Float, nullable=False) for name in ("x1", "y1", "x2", "y2", "score")),
     Column("state", Text, nullable=False),
     Column("openness", Float),
+    Column("track", Integer),  # the same for one pore in every frame of one leaf
     sqlite_with_rowid=False,
+)
+
+# The readings of each UTC hour, added up by a trigger, so that a year is summed in a moment.
+tally = Table(
+    "tally",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("hour", "camera", "series_id")),
+    *(Column(name, Integer, nullable=False) for name in ("first_seq", "readings", "ok", "openness_count")),
+    *(Column(name, Integer) for name in ("open", "closed")),
+    *(Column(name, Float) for name in ("open_ratio_min", "open_ratio_max", "openness_sum")),
+    Index("tally_by_camera", "camera", "first_seq"),
+    sqlite_with_rowid=False,
+)
+
+labelled_frame = Table(
+    "labelled_frame",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("camera", Text),
+    Column("picture", Text, nullable=False),
+    Column("exhaustive", Integer, nullable=False),
+    Column("marks", Text, nullable=False),  # JSON
+    Index("labelled_frame_by_id", "id", unique=True),
+)
+
+lesson = Table(
+    "lesson",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("file", Text),  # null when nothing got better
+    Column("undone", Integer, nullable=False),
+    Column("report", JSON, nullable=False),
 )
 
 event = Table(

@@ -1,6 +1,7 @@
 """What the daemon writes to the database."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +28,15 @@ class History:
         self.transaction = self._database.transaction
         self.outbox = Outbox(self._database, clock)
 
-    def add_reading(self, reading: Reading, stomata: Sequence[Stoma], fresh_until: float) -> None:
+    def add_reading(
+        self, reading: Reading, stomata: Sequence[Stoma], fresh_until: float, tracks: Sequence[int | None] = ()
+    ) -> None:
         """The reading, its stomata and its message commit together."""
         flat = reading.to_dict()
         with self.transaction() as connection:
             seq = connection.execute(insert(schema.reading), flat).lastrowid
             if stomata:
-                rows = [_stoma_row(seq, number, stoma) for number, stoma in enumerate(stomata)]
+                rows = [_stoma_row(seq, number, *pair) for number, pair in enumerate(zip_longest(stomata, tracks))]
                 connection.execute(insert(schema.stoma), rows)
             self.outbox.add(f"{reading.camera}/reading", flat, f"{reading.camera}/backlog", fresh_until)
 
@@ -57,7 +60,7 @@ class History:
         self._database.close()
 
 
-def _stoma_row(seq: int, number: int, stoma: Stoma) -> dict[str, Any]:
+def _stoma_row(seq: int, number: int, stoma: Stoma, track: int | None) -> dict[str, Any]:
     return {
         "reading_seq": seq,
         "number": number,
@@ -65,4 +68,5 @@ def _stoma_row(seq: int, number: int, stoma: Stoma) -> dict[str, Any]:
         "score": round(float(stoma.score), 3),
         "state": stoma.state.value,
         "openness": None if stoma.openness is None else round(float(stoma.openness), 3),
+        "track": track,
     }

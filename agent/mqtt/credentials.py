@@ -1,12 +1,11 @@
 """The password and certificates, read once at start so that a mistake shows at once."""
 
-import os
 import ssl
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from agent.config import Mqtt
 from agent.errors import StomataError
+from agent.passwords import read_password
 
 SYSTEMD_CREDENTIAL = "mqtt-password"
 
@@ -19,19 +18,8 @@ class Credentials:
 
     @classmethod
     def load(cls, config: Mqtt) -> "Credentials":
-        return cls(config.username, _password(config), _tls(config) if config.tls else None)
-
-
-def _password(config: Mqtt) -> str | None:
-    path = config.password_file
-    if path is None and (folder := os.environ.get("CREDENTIALS_DIRECTORY")):
-        path = next(Path(folder).glob(SYSTEMD_CREDENTIAL), None)
-    try:
-        return path.read_text(encoding="utf-8-sig").rstrip("\n") if path else None
-    except OSError as error:
-        raise StomataError(f"mqtt.password_file: cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError:
-        raise StomataError(f"mqtt.password_file: {path} is not UTF-8 text") from None
+        password = read_password("mqtt.password_file", config.password_file, SYSTEMD_CREDENTIAL)
+        return cls(config.username, password, _tls(config) if config.tls else None)
 
 
 def _tls(config: Mqtt) -> ssl.SSLContext:

@@ -9,6 +9,10 @@ from pathlib import Path
 from agent.errors import StomataError
 
 
+class AlreadyRunning(StomataError):
+    pass
+
+
 @contextmanager
 def sole_use_of(data_dir: Path) -> Iterator[None]:
     """The kernel drops the lock however the process ends, so there is never anything to clean up."""
@@ -22,7 +26,7 @@ def sole_use_of(data_dir: Path) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
-            raise StomataError(f"Another stomata daemon is already running on {data_dir}") from error
+            raise AlreadyRunning(f"Another stomata daemon is already running on {data_dir}") from error
         yield
     finally:
         os.close(lock)

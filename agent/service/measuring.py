@@ -15,6 +15,7 @@ from agent.command import Command
 from agent.config import Config
 from agent.errors import StomataError
 from agent.service.controls import Controls
+from agent.service.following import Following
 from agent.service.loop import Loop, Part
 from agent.service.station import Measurement, Station
 from agent.service.timetable import Timetable
@@ -35,11 +36,12 @@ class Measuring(Part):
         lab: Lab,
         timetable: Timetable,
         controls: Controls,
+        following: Following,
         record: Callable[[Measurement], None],
         open_fraction: OpenFraction,
     ) -> None:
         self.stations = {camera.id: Station(camera, lab, clock) for camera in config.cameras}
-        self._loop, self._clock, self._lab = loop, clock, lab
+        self._loop, self._clock, self._lab, self._following = loop, clock, lab, following
         self._timetable, self._controls, self._record, self._open_fraction = timetable, controls, record, open_fraction
         self._thread = ThreadPoolExecutor(1, "measuring")
         self._waiting: dict[str, None] = {}  # a queue without repeats
@@ -51,11 +53,16 @@ class Measuring(Part):
     @property
     def overdue(self) -> bool:
         """Work has outlasted all its deadlines together, so the daemon itself is at fault."""
-        return time.monotonic() - max(self._progress_at, self._lab.loaded_by) > self._budget_s
+        return time.monotonic() - max(self._progress_at, self._lab.long_call_ends) > self._budget_s
 
-    def between_captures(self, job: Callable[[], T]) -> "Future[T]":
-        """Runs a job that needs the worker or a camera, such as a preview, when no capture does."""
-        return self._thread.submit(job)
+    def between_captures(self, job: Callable[[], T], previewed: str | None = None) -> "Future[T]":
+        """Runs a job that needs the worker when no capture does. Any preview ends first, but for the camera named."""
+
+        def alone() -> T:
+            self._rest(but=previewed)
+            return job()
+
+        return self._thread.submit(alone)
 
     def start(self) -> None:
         self._prepared = self._begin(self._prepare, lambda _: None)
@@ -73,7 +80,10 @@ class Measuring(Part):
         station, leaf_id = self.stations[camera], self._controls.leaves[camera]
         shot = Shot(self._shots[camera], self._open_fraction(camera, self._clock.now()))
         self._shots[camera] += 1
-        self._begin(lambda: station.measure(shot, leaf_id), self._record)
+        self._begin(
+            lambda: self._following.follow(station.measure(shot, leaf_id)),
+            lambda measurement: self._record(self._following.settle(measurement)),
+        )
 
     def due_in(self) -> float:
         return self._timetable.due_in()
@@ -98,7 +108,13 @@ class Measuring(Part):
     def stop(self) -> None:
         self._lab.worker.shut_down()
         self._thread.shutdown(cancel_futures=True)  # waits for the lamp to go off
+        self._rest()
         self._lab.worker.kill()
+
+    def _rest(self, but: str | None = None) -> None:
+        for camera, station in self.stations.items():
+            if camera != but:
+                station.rest()
 
     def _prepare(self) -> None:
         for station in self.stations.values():
@@ -114,6 +130,6 @@ class Measuring(Part):
             self._progress_at = time.monotonic()
 
         self.busy = True
-        future = self._thread.submit(job)
+        future = self.between_captures(job)
         future.add_done_callback(lambda done: self._loop.submit(lambda: finish(done)))
         return future

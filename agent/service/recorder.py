@@ -3,6 +3,7 @@
 import json
 import logging
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 from operator import methodcaller
@@ -18,6 +19,7 @@ from agent.history.store import History
 from agent.reading import Reading
 from agent.service.clock_trust import is_trusted
 from agent.service.loop import Loop, Part
+from agent.service.scales import Scales
 from agent.service.station import Measurement
 from agent.service.timetable import Timetable
 
@@ -33,11 +35,18 @@ class Recorder(Part):
     """Readings that a full disk refuses wait in memory."""
 
     def __init__(
-        self, config: Config, loop: Loop, clock: Clock, timetable: Timetable, history: History, pictures: Pictures
+        self,
+        config: Config,
+        loop: Loop,
+        clock: Clock,
+        timetable: Timetable,
+        history: History,
+        pictures: Pictures,
+        scales: Scales,
     ) -> None:
         self._config, self._loop, self._clock, self._timetable = config, loop, clock, timetable
-        self._history, self._pictures = history, pictures
-        self._unstored: deque[tuple[Reading, tuple[Stoma, ...], float]] = deque(maxlen=MAX_UNSTORED)
+        self._history, self._pictures, self._scales = history, pictures, scales
+        self._unstored: deque[tuple[Reading, Sequence[Stoma], float, Sequence[int | None]]] = deque(maxlen=MAX_UNSTORED)
         self._retry_at = 0.0
         # What a faulty capture cannot tell (the model, the frame's size), kept so that a fault starts no new series.
         self._known: dict[str, Any] = history.recall("recorder", {})
@@ -46,13 +55,14 @@ class Recorder(Part):
         self.picture_problem: str | None = None
 
     def record(self, measurement: Measurement) -> None:
+        measurement = replace(measurement, camera=self._scales.calibrated(measurement.camera))
         reading = self._with_picture(self._reading(measurement), measurement)
         for part in self._loop.parts:
             [reading] = self._loop.attempt(part.complete, reading) or [reading]
         ratio = "" if reading.open_ratio is None else f", {reading.open} of {reading.open + reading.closed} open"
         log.info("%s: %s%s", reading.camera, reading.status, f", {reading.fault}" if reading.fault else ratio)
         fresh_until = measurement.taken_monotonic + max(MIN_FRESH_S, self._timetable.interval_s)
-        self._unstored.append((reading, measurement.analysis.stomata, fresh_until))
+        self._unstored.append((reading, measurement.analysis.stomata, fresh_until, measurement.followed.tracks))
         self._store()
 
     def tick(self) -> None:
@@ -67,10 +77,10 @@ class Recorder(Part):
 
     def _store(self) -> None:
         while self._unstored:
-            reading, stomata, fresh_until = self._unstored[0]
+            reading, stomata, fresh_until, tracks = self._unstored[0]
             try:
                 with self._history.transaction():
-                    self._history.add_reading(reading, stomata, fresh_until)
+                    self._history.add_reading(reading, stomata, fresh_until, tracks)
                     self._history.remember("recorder", self._known)
             except HistoryError as error:
                 self.history_problem, self._retry_at = str(error), self._clock.monotonic() + RETRY_S
@@ -107,6 +117,9 @@ class Recorder(Part):
             taken_at=measurement.taken_at,
             device=self._config.device_id,
             camera=camera.id,
+            followed=measurement.followed.pairs,
+            open_ratio_change=measurement.followed.change,
+            drift_px=measurement.followed.drift_px,
             density_per_mm2=density,
             lamp_on_s=measurement.lamp_on_s,
             model_hash=measurement.model and measurement.model.hash,

@@ -14,9 +14,20 @@ from agent.config import Camera
 from agent.errors import StomataError
 from agent.findings import Analysis, Status
 from agent.worker.lab import Lab
-from agent.worker.results import Frame, LoadedModel
+from agent.worker.results import Frame, Glimpse, LoadedModel
 
 CLOSE_TIMEOUT = timedelta(seconds=5)
+
+
+@dataclass(frozen=True)
+class Followed:
+    """How a frame's stomata relate to those of the frame before."""
+
+    tracks: tuple[int | None, ...] = ()
+    same_leaf: bool | None = None
+    drift_px: float | None = None
+    pairs: int = 0  # stomata read in both
+    change: float | None = None  # of the open ratio among those
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,7 @@ class Measurement:
     annotated_jpeg: bytes | None = None
     lamp_on_s: float | None = None
     fault: str | None = None
+    followed: Followed = Followed()
 
 
 class Station:
@@ -41,6 +53,7 @@ class Station:
         self._clock = clock
         self._recovery = Recovery(camera, clock)
         self._last_digest = b""
+        self._previewing: ExitStack | None = None
 
     def measure(self, shot: Shot, leaf_id: str) -> Measurement:
         try:
@@ -48,6 +61,27 @@ class Station:
         finally:
             if not self._lab.worker.usable:
                 self._lab.worker.kill()
+
+    def glimpse(self, shot: Shot, ruler: bool) -> Glimpse:
+        """A frame for the preview. The stream and the lamp then stay on, until `rest`."""
+        worker = self._lab.worker
+        try:
+            if self._previewing is None:
+                self._lab.ready()
+                self._previewing = ExitStack()
+                self._previewing.enter_context(self.lit_and_streaming())
+            worker.call("grab", self.camera.id, shot, timeout=self.camera.timeout)
+            return worker.call("glimpse", self.camera.id, ruler, timeout=self._lab.settings.timeout)
+        except BaseException:
+            self.rest()
+            if not worker.usable:
+                worker.kill()
+            raise
+
+    def rest(self) -> None:
+        if previewing := self._previewing:
+            self._previewing = None
+            previewing.close()
 
     def _measure(self, shot: Shot, leaf_id: str) -> Measurement:
         try:

@@ -2,7 +2,9 @@
 
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 
 from agent.capture.microscope import Microscope
@@ -10,11 +12,19 @@ from agent.capture.replay import Folder, SimulatedLeaf, Video
 from agent.capture.shot import Shot
 from agent.capture.source import Source
 from agent.config import Camera, Model
-from agent.findings import Status
+from agent.findings import Status, Stoma
 from agent.images import encode_jpeg
+from agent.labelled import LabelledFrame
+from agent.teaching.outcome import Outcome
 from agent.vision.analyser import Analyser
+from agent.vision.calibration import micrometer_pitch
 from agent.vision.overlay import annotate
-from agent.worker.results import Examined, Frame, LoadedModel
+from agent.vision.quality import sharpness
+from agent.vision.tracking import Tracker
+from agent.worker import study
+from agent.worker.results import Examined, Frame, Glimpse, LoadedModel
+
+PREVIEW_PX = 1280
 
 
 class Bench:
@@ -27,13 +37,14 @@ class Bench:
         self._sources: dict[str, Source] = {}
         self._stoma_px: dict[tuple[str, str], float | None] = {}
 
-    def load(self, model: Model, cache_dir: Path) -> LoadedModel:
+    def load(self, model: Model, cache_dir: Path, lesson: Path | None) -> LoadedModel:
         self._analyser = analyser = Analyser(
             model.path,
             min_score=model.min_score,
             provider=model.provider,
             cache_dir=cache_dir,
             min_readable=model.min_readable,
+            lesson=lesson,
         )
         return LoadedModel(analyser.model_hash, analyser.provider, analyser.fallback)
 
@@ -59,6 +70,34 @@ class Bench:
         # After a bad frame the scale is sought afresh: someone may have turned the zoom.
         self._stoma_px[camera_id, leaf_id] = analysis.stoma_px if analysis.status is Status.OK else None
         return Examined(analysis, encode_jpeg(annotate(self._frame, analysis)))
+
+    def follow(self, state: dict | None, size: tuple[int, int], stomata: tuple[Stoma, ...]) -> tuple[Any, ...]:
+        """The daemon keeps the tracker's state, so that it outlives this process."""
+        tracker = Tracker(state)
+        tracks = tracker.follow(size, stomata)
+        return tracks.ids, tracks.same_leaf, tracks.drift_px, tracker.state()
+
+    def glimpse(self, camera_id: str, ruler: bool) -> Glimpse:
+        frame, key = self._frame, (camera_id, "preview")
+        analysis = self._analyser.analyse(frame, self._stoma_px.get(key))
+        self._stoma_px[key] = analysis.stoma_px
+        height, width = frame.shape[:2]
+        shrink = min(1.0, PREVIEW_PX / max(width, height))
+        small = cv2.resize(frame, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        pitch = micrometer_pitch(frame) if ruler else None
+        return Glimpse((width, height), encode_jpeg(small), sharpness(frame), analysis, pitch)
+
+    def teach(self, frames: list[LabelledFrame]) -> Outcome:
+        from agent.teaching import teach
+
+        return teach(self._analyser, frames)
+
+    def ratio_shifts(self, lesson: bytes, pictures: list[Path]) -> list[list[float | None]]:
+        analysers = self._analyser, self._analyser.taught(lesson)
+        return [study.ratios(analysers, picture) for picture in pictures]
+
+    def agreement(self, lesson: bytes | None, frames: list[LabelledFrame], fewest: int) -> list[float] | None:
+        return study.agreement(self._analyser.taught(lesson), frames, fewest)
 
     def source_for(self, camera: Camera) -> Source:
         if camera.live:

@@ -24,3 +24,14 @@ class Frame:
 class Examined:
     analysis: Analysis
     annotated_jpeg: bytes
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """A frame for the preview."""
+
+    size: tuple[int, int]
+    jpeg: bytes  # may be smaller than `size`
+    focus: float
+    analysis: Analysis
+    pitch_px: float | None  # between a micrometer's ticks

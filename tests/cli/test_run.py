@@ -25,7 +25,7 @@ def start(tmp_path, mosquitto):
     config = tmp_path / "config.toml"
     config.write_text(
         'device_id = "bay-1"\ndata_dir = "data"\n[[cameras]]\nid = "leaf-1"\nsource = "leaves"\n'
-        f'[schedule]\nevery = "1s"\n[mqtt]\nhost = "127.0.0.1"\nport = {mosquitto.port}\n'
+        f'[schedule]\nevery = "1s"\n[mqtt]\nhost = "127.0.0.1"\nport = {mosquitto.port}\n[web]\nport = 0\n'
     )
     processes = []
 

@@ -14,6 +14,7 @@ from agent.errors import StomataError
 from agent.findings import State, Stoma
 from agent.history import schema
 from agent.history.database import HistoryError, read_only
+from agent.history.reader import REVISION
 from agent.history.store import History
 from agent.reading import FIELDS, Reading
 from tests.support.readings import make_reading
@@ -34,7 +35,7 @@ def test_the_migrations_build_the_schema(history):
     with history.transaction() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
         assert tuple(connection.exec_driver_sql("SELECT * FROM readings").keys()) == FIELDS
-        assert MigrationContext.configure(connection).get_current_revision() == schema.REVISION
+        assert MigrationContext.configure(connection).get_current_revision() == REVISION
         pragmas = [connection.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("journal_mode", "synchronous")]
     assert pragmas == ["wal", 2]
 
@@ -43,7 +44,7 @@ def test_a_reading_comes_back_as_it_went_in(history, tmp_path):
     history.add_reading(reading := make_reading(), [STOMA], 0)
     with read_only(tmp_path / "history.db") as connection:
         assert Reading.from_dict(connection.exec_driver_sql("SELECT * FROM readings").mappings().one()) == reading
-        assert connection.exec_driver_sql("SELECT * FROM stoma").one() == (1, 0, 1, 2, 30, 40, 0.9, "mopen", 0.2)
+        assert connection.exec_driver_sql("SELECT * FROM stoma").one() == (1, 0, 1, 2, 30, 40, 0.9, "mopen", 0.2, None)
 
 
 def test_a_full_disk_stores_all_of_a_reading_or_none(history):

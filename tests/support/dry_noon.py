@@ -39,6 +39,7 @@ if __name__ == "__main__":
         "cameras": [{"id": "leaf-1", "source": "simulated"}],
         "storage": {"min_free_mb": 0},
         "mqtt": {"host": "127.0.0.1", "port": int(sys.argv[2])},
+        "web": {"port": 0},
         "house": {"latitude": 41, "longitude": 0},
         "climate": {"temperature": sensor, "humidity": sensor},
     }

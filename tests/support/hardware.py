@@ -23,9 +23,13 @@ def _note(what):
         print(what, file=log)
 
 
-@cache
 def _scene():
-    return Leaf(size=(640, 480)).photograph(0.5)
+    return _drawn(int(_is("leaf-slips")), (960, 720) if _is("wide-field") else (640, 480))
+
+
+@cache
+def _drawn(seed, size):
+    return Leaf(seed, size).photograph(0.5)
 
 
 class FakeStream:
@@ -65,13 +69,13 @@ class FakeBench(Bench):
     def source_for(self, camera):
         return Microscope(camera, FakeStream) if camera.live else super().source_for(camera)
 
-    def load(self, model, cache_dir):
+    def load(self, *arguments):
         while _is("load-holds-the-gil"):
             ctypes.PyDLL(None).usleep(300_000)
         if _is("load-fails"):
             raise StomataError("The accelerator is gone")
         _scene()  # drawn here, where no short deadline applies
-        return super().load(model, cache_dir)
+        return super().load(*arguments)
 
     def examine(self, camera_id, leaf_id):
         while _is("model-hangs"):

@@ -11,6 +11,7 @@ from agent.config import Config
 from agent.daemon import Daemon
 from agent.demo.broker import HOST
 from tests.support import eventually
+from tests.support.client import Client
 
 NOON = datetime(2027, 6, 1, 12, tzinfo=timezone.utc)
 CAMERA = {"id": "leaf-1", "source": "/dev/null"}  # a node that exists; tests.support.hardware does the rest
@@ -34,6 +35,7 @@ class Rig:
             "storage": {"min_free_mb": 0},
             "house": {"latitude": 41, "longitude": 0},
             "mqtt": {"host": HOST, "port": self._port},
+            "web": {"port": 0},
         }
         settings["model"] = {"min_readable": 1} | settings.get("model", {})
         return Config.model_validate(defaults | settings)
@@ -49,6 +51,9 @@ class Rig:
             self.daemon.stop()
             self._thread.join(30)
             assert not self._thread.is_alive()
+
+    def page(self):
+        return Client(eventually(lambda: self.daemon.page.url))
 
     def rows(self, sql="SELECT * FROM reading ORDER BY seq"):
         with closing(sqlite3.connect(f"file:{self.data_dir}/history.db?mode=ro", uri=True)) as connection:

@@ -1,0 +1,130 @@
+"""`stomata teach`"""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from enum import Enum
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from agent.cli.options import DEFAULT_CONFIG, ConfigFile, JsonLines
+from agent.errors import StomataError
+
+if TYPE_CHECKING:
+    from agent.config import Config
+    from agent.labelled import LabelledFrame
+
+
+class Layout(str, Enum):
+    coco = "coco"
+    yolo = "yolo"
+
+
+def teach(
+    config: ConfigFile = DEFAULT_CONFIG,
+    labels: Annotated[
+        Path | None, typer.Option(exists=True, metavar="DIR", help="First import these labels: COCO, YOLO or VOC.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Go back to the model before the last teaching.")] = False,
+    export: Annotated[Path | None, typer.Option(metavar="DIR", help="Only write the labels to this folder.")] = None,
+    layout: Annotated[Layout, typer.Option("--format", help="For --export.")] = Layout.coco,
+    as_json: JsonLines = False,
+) -> None:
+    """Adapt the model to this crop from your labels. The new model is kept only if it does better."""
+    from agent.config import load_config
+
+    if bool(labels) + undo + bool(export) > 1:
+        raise typer.BadParameter("give only one of --labels, --undo and --export")
+    settings = load_config(config)
+    if export:
+        count = _export(settings, export, layout)
+        typer.echo(json.dumps({"frames": count}) if as_json else f"Wrote {count} labelled frames to {export}")
+        return
+    frames = _checked(labels) if labels else []
+    with _teacher(settings) as call:
+        if undo:
+            call("undo")
+            typer.echo(json.dumps({"undone": True}) if as_json else "The last teaching is undone. Its labels are kept.")
+            return
+        for frame in frames:
+            call("adopt", frame, frame.path.read_bytes())
+        report = call("teach")
+    typer.echo(json.dumps(report) if as_json else "\n".join(_describe(report)))
+
+
+def _export(settings: "Config", folder: Path, layout: Layout) -> int:
+    from agent.history.labels import export_labels
+
+    try:
+        if folder.exists() and any(folder.iterdir()):
+            raise StomataError(f"{folder} is not empty; name a new folder")
+        return export_labels(settings.data_dir, settings.database, folder, layout.value)
+    except OSError as error:
+        raise StomataError(f"{error.filename or folder}: {error.strerror}") from error
+
+
+def _checked(folder: Path) -> list["LabelledFrame"]:
+    """Labels are kept for good, so nothing is imported unless all of it can be used."""
+    from agent.history.labels import marks_of
+    from agent.images import read_image
+    from agent.labelled import read_folder
+
+    frames = read_folder(folder)
+    for frame in frames:
+        read_image(frame.path)
+        marks_of(frame)
+    return frames
+
+
+@contextmanager
+def _teacher(settings: "Config") -> Iterator[Callable[..., Any]]:
+    """Calls the running daemon's teacher, or else one of our own."""
+    from agent.clock import Clock
+    from agent.history.lessons import Lessons
+    from agent.history.store import History
+    from agent.service.hatch import call_daemon
+    from agent.service.instance import AlreadyRunning, sole_use_of
+    from agent.service.teacher import Teacher
+    from agent.worker.lab import Lab
+    from agent.worker.process import Worker
+
+    data_dir = settings.data_dir
+    if data_dir.exists() and data_dir.stat().st_uid != os.geteuid():  # the daemon could not use what we wrote
+        raise StomataError(f"Run this as the owner of {data_dir}, such as with `sudo -u stomata`")
+    with ExitStack() as resources:
+        try:
+            resources.enter_context(sole_use_of(data_dir))
+        except AlreadyRunning:
+            call: Callable[..., Any] = partial(call_daemon, data_dir)
+        else:
+            clock, worker = Clock(), Worker()
+            history = History(settings.database, clock)
+            resources.callback(history.close)
+            resources.callback(worker.kill)
+            lab = Lab(worker, settings.model, data_dir / "engines", Lessons(history, data_dir).in_force)
+            teacher = Teacher(settings, clock, history, lab)
+            call = lambda name, *arguments: getattr(teacher, name)(*arguments)  # noqa: E731
+        yield call
+
+
+def _describe(report: dict[str, Any]) -> Iterator[str]:
+    def change(figures: dict[str, Any]) -> str:
+        return " -> ".join("none" if figures[key] is None else f"{figures[key]:.2f}" for key in ("before", "after"))
+
+    (opened, closed), seconds = report["state_labels"], report["seconds"]
+    yield f"Studied {report['frames']} frames, with {opened} open and {closed} closed labels, in {seconds:.0f} s."
+    yield "Untaught and taught, on frames that it did not learn from:"
+    for title, part in ("Finding (F1)", report["finding"]), ("Open or closed (accuracy)", report["reading"]):
+        yield f"  {title:26} {change(part)}  {part['note']}"
+    if report["shifts"]:
+        yield "The open ratio of stored frames:"
+    for shift in report["shifts"]:
+        yield f"  {shift['taken_at'][:16]}Z {shift['camera']}  {change(shift)}"
+    for camera, passed in report["checks"].items():
+        verdict = "agrees with your labels, so advice may" if passed else "contradicts your labels, so advice will not"
+        yield f"{camera} {verdict} rely on it."
+    yield report["summary"] + " `stomata teach --undo` goes back." * report["kept"]

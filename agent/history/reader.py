@@ -1,0 +1,76 @@
+"""Reading history.db, for any user who may read the file, whether the daemon runs or not.
+
+It uses sqlite3 alone, since importing SQLAlchemy takes longer than any query.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from agent.errors import StomataError
+
+REVISION = "0001"  # the newest migration; naming it here spares most starts the import of Alembic
+
+Record = dict[str, Any]
+
+
+class HistoryError(StomataError):
+    """The database could not be used just now; a full disk is the usual cause."""
+
+
+class DamagedHistory(StomataError):
+    """The file is corrupt. The next start sets it aside."""
+
+
+@contextmanager
+def reader(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        path.stat()
+    except FileNotFoundError as error:
+        raise StomataError(f"There is no history yet at {path}; `stomata run` starts one") from error
+    except OSError as error:
+        raise StomataError(f"Cannot read {path}: {error.strerror}. Are you in the group `stomata`?") from error
+    with explained(path), closing(connect_read_only(path)) as connection:
+        if revision(connection, path) != REVISION:
+            raise StomataError(f"{path} is not in this release's format; `stomata run` upgrades it")
+        yield connection
+
+
+def columns(cursor: sqlite3.Cursor) -> list[str]:
+    return [column[0] for column in cursor.description]
+
+
+def records(cursor: sqlite3.Cursor) -> list[Record]:
+    names = columns(cursor)
+    return [dict(zip(names, row, strict=True)) for row in cursor]
+
+
+def connect_read_only(path: Path) -> sqlite3.Connection:
+    # With no log file nobody has the database open, and a reader who cannot create one must say so.
+    at_rest = not Path(f"{path}-wal").exists() and not os.access(path.parent, os.W_OK)
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable={at_rest:d}", uri=True)
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's errors
+        if type(cause) is sqlite3.DatabaseError:  # sqlite3 raises its base class, and no subclass, for corruption
+            raise DamagedHistory(f"{path} is damaged: {cause}") from error
+        if isinstance(cause, sqlite3.OperationalError):
+            raise HistoryError(f"Cannot use {path}: {cause}") from error
+        raise
+
+
+def revision(connection: sqlite3.Connection, path: Path) -> str | None:
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
+        return None
+    [found] = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()
+    if found and found > REVISION:
+        raise StomataError(f"{path} was written by a newer release of stomata-agent; install that one to use it")
+    return found

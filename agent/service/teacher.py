@@ -1,0 +1,123 @@
+"""Teaches the model from the stored labels, and takes that back. The page and `stomata teach` both come here."""
+
+import time
+from dataclasses import asdict
+from datetime import timedelta
+from statistics import fmean
+
+from agent.clock import Clock, timestamp
+from agent.config import Config
+from agent.errors import StomataError
+from agent.history import frames
+from agent.history.labels import Labels, MarkedFrame, count_states, marked_frames
+from agent.history.lessons import Lessons
+from agent.history.reader import Record, reader
+from agent.history.store import History
+from agent.labelled import LabelledFrame
+from agent.teaching.outcome import Outcome
+from agent.worker.lab import Lab
+
+DEADLINE = timedelta(minutes=10)
+SHIFT_FRAMES = 8
+LABELS_TO_JUDGE = 10  # of each state, from the camera that is judged
+PASS_FROM, FAIL_BELOW = 0.8, 0.6  # accuracy; the gap is wide because the hardest crops are labelled first
+
+
+class Teacher:
+    """`teach` and `undo` use the worker, so they belong on the measuring thread."""
+
+    def __init__(self, config: Config, clock: Clock, history: History, lab: Lab) -> None:
+        self._config, self._clock, self._history, self._lab = config, clock, history, lab
+        self.labels = Labels(history, config.data_dir)
+        self.lessons = Lessons(history, config.data_dir)
+
+    def adopt(self, frame: LabelledFrame, picture: bytes) -> None:
+        self.labels.adopt(frame, picture)
+
+    def teach(self) -> Record:
+        began, data_dir = time.monotonic(), self._config.data_dir
+        with reader(self._config.database) as connection:
+            marked = marked_frames(connection)
+            each = max(2, SHIFT_FRAMES // len(self._config.cameras))
+            stored = [
+                frame
+                for camera in self._config.cameras
+                for frame in reversed(frames.recent_pictures(connection, camera.id, data_dir, each))
+            ]
+        if not marked:
+            raise StomataError("There are no labels yet. Label some stomata on the page, or import them with --labels")
+        try:
+            outcome: Outcome = self._lab.study("teach", [frame.labelled(data_dir) for frame in marked], within=DEADLINE)
+            earlier = self.lessons.in_force()
+            changed = outcome.lesson is not None and self.lessons.path_of(outcome.lesson) != earlier
+            report: Record = {
+                "at": timestamp(self._clock.now()),
+                "frames": len(marked),
+                "kept": changed,
+                "summary": _summary(changed, bool(outcome.lesson), bool(earlier)),
+                "finding": asdict(outcome.finding),
+                "reading": asdict(outcome.reading),
+                "state_labels": list(outcome.state_labels),
+                "shifts": self._shifts(outcome.lesson, stored) if outcome.lesson and changed else [],
+                # With no new lesson the figures are the untaught model's, and say nothing of an earlier lesson.
+                "checks": self._checks(outcome, marked) if outcome.lesson or not earlier else {},
+                "seconds": round(time.monotonic() - began, 1),
+            }
+            with self._history.transaction():
+                self.lessons.add(outcome.lesson if changed else None, report)
+                if changed:
+                    self._history.add_event("taught", f"From {len(marked)} labelled frames")
+        finally:
+            self._lab.unload()  # a new worker loads the lesson, and gives back the memory that teaching took
+        model_hash = self._lab.ready().hash
+        self._history.remember(
+            "label_checks", [[camera, model_hash, passed] for camera, passed in report["checks"].items()]
+        )
+        return report
+
+    def undo(self) -> None:
+        with self._history.transaction():
+            self.lessons.undo()
+            self._history.add_event("teaching_undone")
+            self._history.remember("label_checks", [])
+        self._lab.unload()
+        self._lab.ready()
+
+    def _shifts(self, lesson: bytes, stored: list[Record]) -> list[Record]:
+        pictures = [self._config.data_dir / frame["picture"] for frame in stored]
+        ratios = self._lab.study("ratio_shifts", lesson, pictures, within=DEADLINE)
+        return [
+            {key: frame[key] for key in ("id", "camera", "taken_at")} | {"before": before, "after": after}
+            for frame, (before, after) in zip(stored, ratios, strict=True)
+        ]
+
+    def _checks(self, outcome: Outcome, marked: list[MarkedFrame]) -> dict[str, bool]:
+        """The cameras that the labels vouch for, or against. Imported labels speak for none."""
+        reading = outcome.reading
+        if (held_out := reading.after if reading.kept else reading.before) is None:
+            return {}
+        checks = {}
+        for camera in self._config.cameras:
+            own = [frame for frame in marked if frame.camera == camera.id]
+            if min(count_states(own)) < LABELS_TO_JUDGE:
+                continue
+            # The held-out figure pools all cameras, and a good one must not carry a bad one.
+            labelled = [frame.labelled(self._config.data_dir) for frame in own]
+            agreement = self._lab.study("agreement", outcome.lesson, labelled, LABELS_TO_JUDGE, within=DEADLINE)
+            if agreement is None:
+                continue
+            if min(held_out, *agreement) >= PASS_FROM:
+                checks[camera.id] = True
+            elif fmean(agreement) < FAIL_BELOW or (held_out < FAIL_BELOW and len(own) == len(marked)):
+                checks[camera.id] = False
+        return checks
+
+
+def _summary(changed: bool, better: bool, taught_before: bool) -> str:
+    if changed:
+        return "The taught model is in force, and a new series begins."
+    if better:
+        return "These labels give the taught model that is already in force."
+    if taught_before:
+        return "These labels do not improve on the untaught model. The earlier teaching stays until you undo it."
+    return "Nothing got better, so the model is unchanged."

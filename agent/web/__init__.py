@@ -1,0 +1,1 @@
+"""The grower's page, and the JSON API behind it."""

@@ -1,0 +1,43 @@
+"""Puts the routes together, and turns errors into JSON."""
+
+from concurrent.futures import CancelledError
+from concurrent.futures import TimeoutError as FutureTimeout
+
+from flask import Flask
+from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException
+
+from agent.errors import StomataError
+from agent.history.reader import HistoryError
+from agent.service.preview import PreviewEnded
+from agent.web import actions, api, downloads, monitoring
+from agent.web.backend import Backend
+from agent.web.guard import Guard
+
+MAX_BODY_BYTES = 1_000_000
+
+_STATUS = {HistoryError: 503, PreviewEnded: 410}
+
+
+def create_app(backend: Backend, password: str | None, secret: str) -> Flask:
+    app = Flask(__name__)
+    app.extensions["backend"] = backend
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    Guard(app, backend.config.web, password, secret)
+    app.get("/", endpoint="index")(lambda: app.send_static_file("index.html"))
+    for module in (api, actions, downloads, monitoring):
+        app.register_blueprint(module.routes)
+    for kind in (HTTPException, StomataError, ValidationError, FutureTimeout, CancelledError):
+        app.register_error_handler(kind, _explain)
+    return app
+
+
+def _explain(error: Exception) -> tuple[dict[str, str | None], int]:
+    if isinstance(error, HTTPException):
+        return {"error": error.description}, error.code or 500
+    if isinstance(error, ValidationError):
+        problems = (": ".join([*map(str, problem["loc"]), problem["msg"]]) for problem in error.errors()[:5])
+        return {"error": "; ".join(problems)}, 400
+    if isinstance(error, StomataError):
+        return {"error": str(error)}, _STATUS.get(type(error), 409)
+    return {"error": "The daemon does not answer"}, 503

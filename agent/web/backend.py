@@ -1,0 +1,65 @@
+"""What the page may reach of the daemon."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any, TypeVar, cast
+
+from flask import abort, current_app
+from werkzeug.local import LocalProxy
+
+from agent.advice.message import Advice
+from agent.clock import Clock
+from agent.command import Command
+from agent.config import Camera, Config
+from agent.history import frames, labels
+from agent.history.reader import Record, reader
+from agent.history.store import History
+from agent.service.loop import Loop
+from agent.service.preview import Preview
+from agent.service.scales import Scales
+from agent.service.teaching import Teaching
+
+T = TypeVar("T")
+
+LOOP_ANSWERS_S = 5.0
+
+
+@dataclass(frozen=True)
+class Backend:
+    config: Config
+    clock: Clock
+    loop: Loop
+    history: History
+    preview: Preview
+    scales: Scales
+    teaching: Teaching
+    obey: Callable[[Command], None]
+    health: Callable[[], dict[str, Any]]  # this and the next two run on the loop
+    advice: Callable[[], Advice | None]
+    stalled: Callable[[], bool]
+
+    def on_loop(self, job: Callable[[], T]) -> T:
+        return self.loop.submit(job).result(LOOP_ANSWERS_S)
+
+    def reader(self) -> AbstractContextManager[Connection]:
+        """A connection of its own, so that no query delays the writer."""
+        return reader(self.config.database)
+
+    def camera(self, camera_id: str) -> Camera:
+        found = (camera for camera in self.config.cameras if camera.id == camera_id)
+        return next(found, None) or abort(404, f"There is no camera {camera_id!r}")
+
+    def reading(self, reading_id: str) -> Record:
+        with self.reader() as connection:
+            return frames.by_id(connection, reading_id) or abort(404, "There is no such reading")
+
+    def picture(self, reading: Record) -> Path | None:
+        """The stored frame, or the copy that its labels keep."""
+        places = filter(None, [reading["picture"], labels.FOLDER / f"{reading['id']}.jpg"])
+        return next(filter(Path.is_file, map(self.config.data_dir.joinpath, places)), None)
+
+
+backend = cast(Backend, LocalProxy(lambda: current_app.extensions["backend"]))

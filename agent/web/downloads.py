@@ -1,0 +1,80 @@
+"""Pictures, CSV and the labels as a zip file."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from io import StringIO
+from pathlib import Path
+from typing import Literal
+
+from flask import Blueprint, Response, abort, request, send_file
+from pydantic import BaseModel
+
+from agent.history import export, queries
+from agent.history.labels import Mark, export_labels
+from agent.history.reader import columns, reader
+from agent.history.when import parse_when
+from agent.web import pictures
+from agent.web.backend import backend
+
+routes = Blueprint("downloads", __name__, url_prefix="/api")
+
+_NEVER_CHANGES = "private, max-age=604800, immutable"
+_ROWS_AT_ONCE = 1000
+_EVENTS = """
+SELECT at, camera, kind, text FROM event
+WHERE at >= :since AND at < :until AND (:camera IS NULL OR coalesce(camera, :camera) = :camera) ORDER BY at, seq"""
+
+
+class _Format(BaseModel):
+    format: Literal["coco", "yolo"] = "coco"
+
+
+@routes.get("/readings/<reading_id>/picture.jpg")
+def picture(reading_id: str) -> Response:
+    """With `box=x1,y1,x2,y2`, a square around that."""
+    path = backend.picture(backend.reading(reading_id)) or abort(404, "That frame's picture is no longer stored")
+    if box := request.args.get("box"):
+        mark = Mark.model_validate({"box": box.split(","), "verdict": None})
+        response = Response(pictures.crop(path, mark.box), mimetype="image/jpeg")
+    else:
+        response = send_file(path, "image/jpeg")
+    response.headers["Cache-Control"] = _NEVER_CHANGES
+    return response
+
+
+@routes.get("/<any(readings, events):table>.csv")
+def csv(table: str) -> Response:
+    now, zone, database = backend.clock.now(), backend.config.zone, backend.config.database
+    try:
+        since, until = (
+            parse_when(request.args[key], now, zone, end=key == "until") if key in request.args else None
+            for key in ("since", "until")
+        )
+    except ValueError as error:
+        abort(400, str(error))
+    selection = queries.Selection(request.args.get("camera"), since, until)
+
+    def lines() -> Iterator[str]:
+        yield "\ufeff"  # or Excel misreads µ and °
+        with reader(database) as connection:
+            if table == "readings":
+                rows = queries.readings(connection, selection)
+            else:
+                rows = connection.execute(_EVENTS, selection.values)
+            batch = [columns(rows)]
+            while batch:
+                export.write_csv(batch, text := StringIO())
+                yield text.getvalue()
+                batch = rows.fetchmany(_ROWS_AT_ONCE)
+
+    return Response(lines(), mimetype="text/csv", headers={"Content-Disposition": f"attachment; filename={table}.csv"})
+
+
+@routes.get("/labels.zip")
+def labels() -> Response:
+    layout = _Format.model_validate(request.args.to_dict()).format
+    with tempfile.TemporaryDirectory(prefix="stomata-labels-") as name:
+        export_labels(backend.config.data_dir, backend.config.database, Path(name, "labels"), layout)
+        archive = Path(shutil.make_archive(f"{name}/labels", "zip", name, "labels")).open("rb")  # noqa: SIM115
+    return send_file(archive, "application/zip", as_attachment=True, download_name=f"labels-{layout}.zip")

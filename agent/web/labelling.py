@@ -1,0 +1,64 @@
+"""What to ask the grower about, and how their marks lie over the model's finds."""
+
+from itertools import zip_longest
+from pathlib import Path
+from sqlite3 import Connection
+
+from agent.findings import State, Stoma
+from agent.history import frames
+from agent.history.labels import MarkedFrame, marked_frames
+from agent.history.reader import Record
+from agent.teaching.doubt import doubt
+
+FRAMES = 12
+CROPS = 60
+
+
+def with_marks(stomata: list[Record], marked: MarkedFrame | None) -> list[Record]:
+    """Each find gains a `verdict`. Those that the grower added follow, with no `state`."""
+    verdicts = {mark.box: mark.verdict for mark in marked.marks} if marked else {}
+    found = [stoma | {"verdict": verdicts.pop(tuple(stoma["box"]), None)} for stoma in stomata]
+    return found + [{"box": box, "state": None, "track": None, "verdict": verdict} for box, verdict in verdicts.items()]
+
+
+def suggestions(connection: Connection, camera: str, data_dir: Path) -> Record:
+    """Frames to check whole, the labelled ones among them, and single crops to grade."""
+    marked = {frame.id: frame for frame in marked_frames(connection) if frame.camera == camera}
+    recent = frames.recent_pictures(connection, camera, data_dir, FRAMES)
+    listed = {frame["id"] for frame in recent}
+    earlier = (frames.by_id(connection, name) for name in reversed(marked) if name not in listed)
+    shown, crops, seen = [], [], set()
+    for frame in [*recent, *filter(None, earlier)]:
+        own = marked.get(frame["id"])
+        shown.append({"id": frame["id"], "taken_at": frame["taken_at"], "complete": bool(own and own.exhaustive)})
+        for stoma in with_marks(frames.stomata(connection, frame["id"]), own):
+            crop = stoma | {"reading": frame["id"], "taken_at": frame["taken_at"], "leaf_id": frame["leaf_id"]}
+            if stoma["verdict"] not in (None, "stoma") or (stoma["verdict"] and not (own and own.exhaustive)):
+                seen.add(_sight(crop))
+            elif frame["id"] in listed and stoma["state"] not in (None, State.UNREADABLE):
+                crops.append(crop)
+    fresh: dict[tuple, Record] = {}
+    for crop in sorted(crops, key=_doubt, reverse=True):
+        if _sight(crop) not in seen:
+            fresh.setdefault(_sight(crop), crop)
+    return {"frames": shown, "crops": _mixed(list(fresh.values()))[:CROPS]}
+
+
+def _doubt(crop: Record) -> float:
+    return doubt(Stoma(tuple(crop["box"]), crop["score"], State(crop["state"]), crop["openness"]))
+
+
+def _sight(crop: Record) -> tuple:
+    """The same pore in the same state teaches nothing new."""
+    pore = (crop["reading"], *crop["box"]) if crop["track"] is None else (crop["leaf_id"], crop["track"])
+    return *pore, crop["state"]
+
+
+def _mixed(by_doubt: list[Record]) -> list[Record]:
+    """Two doubtful crops, then a sure one, open and closed in turn: a model can be sure and wrong."""
+    split = len(by_doubt) * 2 // 3
+    doubtful, sure = by_doubt[:split], by_doubt[split:][::-1]
+    shut = [crop for crop in sure if crop["state"] == State.CLOSED]
+    opened = [crop for crop in sure if crop["state"] != State.CLOSED]
+    in_turn = [crop for pair in zip_longest(opened, shut) for crop in pair if crop]
+    return [crop for three in zip_longest(doubtful[::2], doubtful[1::2], in_turn) for crop in three if crop]

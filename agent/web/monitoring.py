@@ -1,0 +1,82 @@
+"""`/healthz` and Prometheus `/metrics`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from flask import Blueprint, Response
+
+from agent.clock import parse_timestamp
+from agent.history.reader import Record
+from agent.web.api import now
+from agent.web.backend import backend
+
+if TYPE_CHECKING:
+    from prometheus_client import Metric
+
+routes = Blueprint("monitoring", __name__)
+
+# A metric's name, its help, the key that it comes from, and the factor to base units.
+_OF_A_READING = [
+    ("open_ratio", "Open over readable stomata. Absent after a bad frame", "open_ratio", 1),
+    ("open_ratio_low", "The lower end of the ratio's 95% interval", "open_ratio_low", 1),
+    ("open_ratio_high", "The upper end of the ratio's 95% interval", "open_ratio_high", 1),
+    ("mean_openness", "Pore width over pore length", "mean_openness", 1),
+    ("reading_status_code", "The newest reading's status; 0 is ok", "status_code", 1),
+    ("analysis_seconds", "How long the newest frame's analysis took", "analysis_ms", 1e-3),
+]
+_OF_HEALTH = [
+    ("uptime_seconds", "Time since the daemon started", "uptime_s", 1),
+    ("alerts", "Alerts that stand", "fault_count", 1),
+    ("outbox_messages", "Messages that the broker has not acknowledged", "outbox_depth", 1),
+    ("disk_free_bytes", "Free space in the data folder", "disk_free_mb", 1e6),
+]
+_OF_ADVICE = [
+    ("advice_light_offset_percent", "Advised change of light", "light_offset_pct", 1),
+    ("advice_temperature_offset_celsius", "Advised change of temperature", "temperature_offset_c", 1),
+    ("advice_humidity_offset_percent", "Advised change of relative humidity", "humidity_offset_pct", 1),
+    ("advice_reason_code", "Why the advice is what it is", "reason_code", 1),
+]
+
+
+@routes.get("/healthz")
+def healthz() -> tuple[Record, int]:
+    """Whether the daemon is doing its work. It needs no password, so it says no more than that."""
+    return ({"status": "stalled"}, 503) if backend.on_loop(backend.stalled) else ({"status": "ok"}, 200)
+
+
+@routes.get("/metrics")
+def metrics() -> Response:
+    from prometheus_client import generate_latest
+
+    return Response(generate_latest(_Snapshot(now())), content_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+class _Snapshot:
+    def __init__(self, state: Record) -> None:
+        self._state = state
+
+    def collect(self) -> Iterator["Metric"]:
+        health, advice = self._state["health"], self._state["advice"] or {}
+        readings = {camera["id"]: camera["reading"] for camera in self._state["cameras"] if camera["reading"]}
+        for name, meaning, key, unit in _OF_A_READING:
+            values = {(camera,): row[key] * unit for camera, row in readings.items() if row[key] is not None}
+            yield _gauge(name, meaning, ["camera"], values)
+        times = {(camera,): parse_timestamp(row["taken_at"]).timestamp() for camera, row in readings.items()}
+        yield _gauge("reading_timestamp_seconds", "When the newest reading was taken", ["camera"], times)
+        states = "closed", "open", "unreadable"
+        counts = {(camera, state): row[state] for camera, row in readings.items() for state in states}
+        yield _gauge("stomata", "Stomata in the newest frame", ["camera", "state"], counts)
+        for source, table in (health, _OF_HEALTH), (advice, _OF_ADVICE):
+            for name, meaning, key, unit in table:
+                yield _gauge(name, meaning, [], {(): source[key] * unit} if key in source else {})
+        alerts = {(alert["code"], alert["camera"] or "", alert["severity"]): 1.0 for alert in health["faults"]}
+        yield _gauge("alert", "1 while this alert stands", ["code", "camera", "severity"], alerts)
+
+
+def _gauge(name: str, meaning: str, labels: list[str], values: dict) -> "Metric":
+    from prometheus_client.core import GaugeMetricFamily
+
+    family = GaugeMetricFamily(f"stomata_{name}", meaning, labels=labels)
+    for key, value in values.items():
+        family.add_metric(key, value)
+    return family

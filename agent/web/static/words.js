@@ -1,0 +1,62 @@
+// How values are shown. Times are the greenhouse's, wherever the phone is.
+export const GRADES = { closed: "Closed", sopen: "Slightly open", mopen: "Moderately open", lopen: "Fully open" };
+export const STATES = { ...GRADES, open: "Open", unreadable: "Unreadable", stoma: "Can’t tell", rejected: "Not a stoma" };
+
+export const STATUSES = {
+  dark: "The picture is too dark",
+  overexposed: "The picture is too bright",
+  blurred: "The picture is blurred",
+  frozen: "The camera repeats one frame",
+  no_leaf: "No stomata are seen",
+  too_small: "The stomata are too small to read",
+  too_few: "Too few stomata can be read",
+  camera_fault: "The camera has failed",
+  model_fault: "The model has failed",
+};
+
+const EVENTS = {
+  note: ["Note", "note"],
+  leaf_changed: ["Leaf changed", "series"],
+  model_changed: ["Model changed", "series"],
+  settings_changed: ["Settings changed", "series"],
+  alert_raised: ["Alert", "alert"],
+};
+
+export const sentence = (word) => word[0].toUpperCase() + word.slice(1).replaceAll("_", " ");
+
+/** An event's title, and its kind of mark on the charts, if it has one. */
+export const eventKind = ({ kind }) => EVENTS[kind] ?? [sentence(kind), null];
+
+export const percent = (ratio) => (ratio == null ? "–" : `${Math.round(100 * ratio)}%`);
+export const signed = (value, unit) => `${value > 0 ? "+" : value < 0 ? "−" : ""}${+Math.abs(value).toFixed(1)}${unit}`;
+export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+
+export let zone;
+const formats = new Map();
+
+export function setZone(name) {
+  try {
+    zone = Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone;
+  } catch {
+    zone = "UTC";
+  }
+}
+
+function format(moment, options) {
+  const key = JSON.stringify([zone, options]);
+  if (!formats.has(key)) formats.set(key, Intl.DateTimeFormat("en-GB", { timeZone: zone, ...options }));
+  return formats.get(key).format(new Date(moment));
+}
+
+export const clockTime = (moment) => format(moment, { hour: "2-digit", minute: "2-digit" });
+export const shortDate = (moment) => format(moment, { day: "numeric", month: "short" });
+export const longDate = (moment) => format(moment, { weekday: "short", day: "numeric", month: "short", year: "numeric" });
+export const dateTime = (moment) => `${shortDate(moment)}, ${clockTime(moment)}`;
+export const dayOf = (moment) => format(moment, { dateStyle: "short" }).split("/").reverse().join("-");
+export const addDays = (day, days) => new Date(Date.parse(day) + days * 864e5).toISOString().slice(0, 10);
+
+export function ago(moment, now) {
+  const minutes = (Date.parse(now) - Date.parse(moment)) / 6e4;
+  if (minutes < -1 || minutes >= 1440) return dateTime(moment);
+  return minutes < 1 ? "just now" : minutes < 90 ? `${Math.round(minutes)} min ago` : `${Math.round(minutes / 60)} h ago`;
+}

@@ -1,0 +1,54 @@
+from collections import defaultdict
+from datetime import date, timedelta, timezone
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from agent.clock import parse_timestamp
+from agent.findings import Status
+from agent.history import queries
+from agent.history.reader import reader, records
+from agent.history.timeline import timeline
+from tests.support.readings import make_reading
+from tests.support.rig import NOON
+from tests.support.season import fill_season
+
+
+@pytest.fixture
+def connection(history, tmp_path):
+    with reader(tmp_path / "history.db") as connection:
+        yield connection
+
+
+def test_a_point_pools_good_frames_of_one_series(history, connection):
+    for minute, reading in enumerate([(9, 1), (10, 20), (0, 50, Status.BLURRED), (5, 5)]):
+        at, series = NOON + timedelta(minutes=minute), "b" if minute == 3 else "a"
+        history.add_reading(make_reading(*reading, taken_at=at, series_id=series), [], 0)
+    points = timeline(connection, "leaf-1", "season", NOON.date(), timezone.utc)["points"]
+    shown = [[point[key] for key in ("series_id", "readings", "open_ratio", "low", "high")] for point in points]
+    assert shown == [["a", 3, 0.475, 0.333, 0.9], ["b", 1, 0.5, 0.237, 0.763]]
+
+
+def test_a_range_holds_its_own_events_and_the_advice_in_force(history, connection):
+    fill_season(history, NOON, 30, ["leaf-1", "leaf-2"], every_min=60)
+    day = timeline(connection, "leaf-1", "day", date(2027, 5, 8), timezone.utc)
+    assert len(day["points"]) == 24
+    assert [(event["kind"], event["camera"]) for event in day["events"]] == [("leaf_changed", "leaf-1")]
+    assert day["advice"][0]["at"] <= day["since"]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Amsterdam", "Asia/Kolkata"])
+@pytest.mark.parametrize("period", ["hour", "day"])
+def test_summaries_agree_with_the_readings(history, connection, zone, period):
+    fill_season(history, NOON, 3, ["leaf-1", "leaf-2"], every_min=20)
+    selection = queries.Selection("leaf-2", NOON - timedelta(hours=50.5), NOON - timedelta(minutes=70))
+    groups = defaultdict(list)
+    for row in records(queries.readings(connection, selection)):
+        local = parse_timestamp(row["taken_at"]).astimezone(ZoneInfo(zone))
+        groups[local.replace(minute=0, hour=local.hour if period == "hour" else 0).isoformat()].append(row)
+    expected = [
+        (start, len(rows), sum(row["open"] for row in rows), max(row["open_ratio"] for row in rows))
+        for start, rows in groups.items()
+    ]
+    summaries = records(queries.summaries(connection, selection, period, ZoneInfo(zone)))
+    assert [(row["start"], row["readings"], row["open"], row["open_ratio_max"]) for row in summaries] == expected

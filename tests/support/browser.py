@@ -1,0 +1,98 @@
+"""Debian's Chromium, headless, used as a grower would use it."""
+
+import shutil
+from contextlib import suppress
+
+from selenium import webdriver
+from selenium.common.exceptions import ElementClickInterceptedException, StaleElementReferenceException
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
+
+from tests.support import eventually
+
+PHONE, DESKTOP = (390, 844), (1280, 860)
+_FLAGS = [
+    "--headless=new",
+    "--no-sandbox",
+    "--disable-gpu",
+    "--disable-dev-shm-usage",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--force-prefers-reduced-motion",
+    "--disable-smooth-scrolling",
+]
+
+
+class Browser:
+    def __init__(self):
+        chromium, chromedriver = shutil.which("chromium"), shutil.which("chromedriver")
+        assert chromium and chromedriver, "install chromium and chromium-driver, as `make test` does"
+        options = webdriver.ChromeOptions()
+        options.binary_location = chromium
+        options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+        for flag in _FLAGS:
+            options.add_argument(flag)
+        self.driver = webdriver.Chrome(options, webdriver.ChromeService(chromedriver))
+        self.emulate(PHONE)
+
+    def emulate(self, size, dark=False, pixel_ratio=1):
+        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": pixel_ratio, "mobile": size[0] < 600}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [scheme]})
+
+    def open(self, url):
+        self.driver.get("about:blank")
+        self.driver.get(url)
+
+    def all(self, selector):
+        return self.driver.find_elements("css selector", selector)
+
+    def one(self, selector):
+        return eventually(lambda: self.all(selector))[0]
+
+    @property
+    def text(self):
+        return self.driver.execute_script("return document.body.innerText")
+
+    def sees(self, text):
+        eventually(lambda: text in self.text)
+
+    def press(self, name):
+        """The enabled button or link with that text or label."""
+        path = f"//*[self::button or self::a][not(@disabled)][normalize-space()='{name}' or @aria-label='{name}']"
+
+        def pressed():
+            with suppress(StaleElementReferenceException, ElementClickInterceptedException):
+                for element in self.driver.find_elements("xpath", path):
+                    self._reveal(element)
+                    element.click()
+                    return True
+            return False
+
+        eventually(pressed)
+
+    def tap(self, selector, across=0.5, down=0.5):
+        area = self._reveal(self.one(selector))
+        actions = ActionBuilder(self.driver, duration=0)
+        place = round(area["x"] + across * area["width"]), round(area["y"] + down * area["height"])
+        actions.pointer_action.move_to_location(*place).click()
+        actions.perform()
+
+    def pictures_load(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((image) => image.naturalWidth)"
+        eventually(lambda: all(self.driver.execute_script(script, selector) or [0]))
+
+    def fits_the_screen(self, width):
+        return self.driver.execute_script("return document.documentElement.scrollWidth") <= width
+
+    def errors(self):
+        """Of scripts, and of the content security policy, since the last call."""
+        return [entry["message"] for entry in self.driver.get_log("browser") if entry["source"] != "network"]
+
+    def _reveal(self, element):
+        script = "arguments[0].scrollIntoView({block: 'center'}); return arguments[0].getBoundingClientRect()"
+        return self.driver.execute_script(script, element)
