@@ -22,9 +22,9 @@ def by_id(connection: Connection, reading_id: str) -> Record | None:
 
 def newest(connection: Connection, camera: str) -> Record | None:
     """By the order of capture, whatever the clock did."""
-    hour = "SELECT hour FROM tally WHERE camera = ?1 ORDER BY first_seq DESC LIMIT 1"
-    within = f"camera = ?1 AND taken_at >= substr(({hour}), 1, 13) AND taken_at < substr(({hour}), 1, 13) || '~'"
-    return _first(connection, f"seq = (SELECT max(+seq) FROM reading WHERE {within})", camera)
+    if not connection.execute("SELECT 1 FROM tally WHERE camera = ?", [camera]).fetchone():
+        return None
+    return _first(connection, "+camera = ? ORDER BY seq DESC", camera)  # the plus has it walk back, and not sort
 
 
 def beside(connection: Connection, camera: str, moment: str) -> tuple[Record | None, Record | None]:

@@ -1,22 +1,26 @@
 """A day, week or season of one camera, thinned for a chart: ratio, climate, advice and events."""
 
 import json
-from datetime import date, timedelta, tzinfo
+from collections.abc import Iterable
+from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import groupby
 from operator import itemgetter
 from sqlite3 import Connection
 from typing import Any
 
-from agent.history.queries import Selection, midnight, spans_of
+from agent.clock import timestamp
+from agent.history.queries import Selection, Span, midnight, spans_of
 from agent.history.reader import Record, records
 
-# Days shown, and the time that one point stands for. None is a whole day.
-RANGES = {"day": (1, timedelta(minutes=5)), "week": (7, timedelta(minutes=30)), "season": (182, None)}
+RANGES = {"day": 1, "week": 7, "season": 182}
+STEPS = {"day": timedelta(minutes=5), "week": timedelta(minutes=30), "season": timedelta(days=1)}
+# A mean of day and night together would say nothing, so a season shows these local hours.
+DAYTIME, NIGHT = (9, 17), (0, 4)
 MAX_EVENTS = 300
 
 # A lone reading's band is its 95% interval. That of several runs from the lowest ratio to the highest.
 _POINTS = """
-SELECT min(taken_at) AS at, max(taken_at) AS last_at, series_id, count(*) AS readings,
+SELECT span.key AS span, min(taken_at) AS at, max(taken_at) AS last_at, series_id, count(*) AS readings,
     count(open_ratio) AS ok,
     round(1.0 * sum(open) FILTER (WHERE status = 'ok') / sum(open + closed) FILTER (WHERE status = 'ok'), 3)
         AS open_ratio,
@@ -34,14 +38,23 @@ _OFFSETS = "light_offset_pct", "temperature_offset_c", "humidity_offset_pct", "o
 
 def timeline(connection: Connection, camera: str, name: str, last_day: date, zone: tzinfo) -> dict[str, Any]:
     """No point mixes two series."""
-    length, step = RANGES[name]
-    days = [last_day - timedelta(back) for back in reversed(range(length))]
+    days = [last_day - timedelta(back) for back in reversed(range(RANGES[name]))]
     values = Selection(camera, midnight(days[0], zone), midnight(last_day + timedelta(1), zone)).values
-    spans = json.dumps([span for day in days for span in spans_of(day, zone, step)])
+
+    def points(spans: Iterable[Span]) -> dict[tuple[int, str], Record]:
+        rows = records(connection.execute(_POINTS, values | {"spans": json.dumps(list(spans))}))
+        return {(row.pop("span"), row["series_id"]): row for row in rows}
+
+    if name == "season":
+        found, nights = (points(_hours_of(day, zone, hours) for day in days) for hours in (DAYTIME, NIGHT))
+        for key in found.keys() & nights.keys():
+            found[key]["night_ratio"] = nights[key]["open_ratio"]
+    else:
+        found = points(span for day in days for span in spans_of(day, zone, STEPS[name]))
     return values | {
         "range": name,
-        "step_s": (step or timedelta(1)).total_seconds(),
-        "points": records(connection.execute(_POINTS, values | {"spans": spans})),
+        "step_s": STEPS[name].total_seconds(),
+        "points": list(found.values()),
         "advice": _changes_of_offset(connection, values),
         "events": _events(connection, values),
     }
@@ -50,6 +63,11 @@ def timeline(connection: Connection, camera: str, name: str, last_day: date, zon
 def advice_at(connection: Connection, moment: str) -> Record | None:
     query = f"SELECT at, cause, reason, {', '.join(_OFFSETS)} FROM advice WHERE at <= ? ORDER BY at DESC LIMIT 1"
     return next(iter(records(connection.execute(query, [moment]))), None)
+
+
+def _hours_of(day: date, zone: tzinfo, hours: tuple[int, int]) -> Span:
+    start, end = (timestamp(datetime.combine(day, time(hour), zone)) for hour in hours)
+    return day.isoformat(), start, end
 
 
 def _changes_of_offset(connection: Connection, values: Record) -> list[Record]:

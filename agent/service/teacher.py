@@ -66,7 +66,7 @@ class Teacher:
             with self._history.transaction():
                 self.lessons.add(outcome.lesson if changed else None, report)
                 if changed:
-                    self._history.add_event("taught", f"From {len(marked)} labelled frames")
+                    self._history.add_event("taught", f"Labelled frames: {len(marked)}")
         finally:
             self._lab.unload()  # a new worker loads the lesson, and gives back the memory that teaching took
         model_hash = self._lab.ready().hash

@@ -9,6 +9,7 @@ from agent.history import frames
 from agent.history.labels import MarkedFrame, marked_frames
 from agent.history.reader import Record
 from agent.teaching.doubt import doubt
+from agent.web import pictures
 
 FRAMES = 12
 CROPS = 60
@@ -31,17 +32,23 @@ def suggestions(connection: Connection, camera: str, data_dir: Path) -> Record:
     for frame in [*recent, *filter(None, earlier)]:
         own = marked.get(frame["id"])
         shown.append({"id": frame["id"], "taken_at": frame["taken_at"], "complete": bool(own and own.exhaustive)})
+        size = pictures.size(data_dir / frame["picture"]) if frame["id"] in listed else None
         for stoma in with_marks(frames.stomata(connection, frame["id"]), own):
             crop = stoma | {"reading": frame["id"], "taken_at": frame["taken_at"], "leaf_id": frame["leaf_id"]}
             if stoma["verdict"] not in (None, "stoma") or (stoma["verdict"] and not (own and own.exhaustive)):
                 seen.add(_sight(crop))
-            elif frame["id"] in listed and stoma["state"] not in (None, State.UNREADABLE):
+            elif size and stoma["state"] not in (None, State.UNREADABLE) and _is_whole(stoma["box"], size):
                 crops.append(crop)
     fresh: dict[tuple, Record] = {}
     for crop in sorted(crops, key=_doubt, reverse=True):
         if _sight(crop) not in seen:
             fresh.setdefault(_sight(crop), crop)
     return {"frames": shown, "crops": _mixed(list(fresh.values()))[:CROPS]}
+
+
+def _is_whole(box: list[float], size: tuple[int, int]) -> bool:
+    """The model doubts what the frame's edge cuts off, but so would the grower."""
+    return min(box[0], box[1], size[0] - box[2], size[1] - box[3]) > 2
 
 
 def _doubt(crop: Record) -> float:

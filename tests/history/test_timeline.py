@@ -29,6 +29,13 @@ def test_a_point_pools_good_frames_of_one_series(history, connection):
     assert shown == [["a", 3, 0.475, 0.333, 0.9], ["b", 1, 0.5, 0.237, 0.763]]
 
 
+def test_a_season_keeps_day_and_night_apart(history, connection):
+    for hour, opened in [(2, 1), (7, 5), (12, 9)]:
+        history.add_reading(make_reading(opened, 10 - opened, taken_at=NOON.replace(hour=hour)), [], 0)
+    [point] = timeline(connection, "leaf-1", "season", NOON.date(), timezone.utc)["points"]
+    assert (point["open_ratio"], point["night_ratio"]) == (0.9, 0.1)
+
+
 def test_a_range_holds_its_own_events_and_the_advice_in_force(history, connection):
     fill_season(history, NOON, 30, ["leaf-1", "leaf-2"], every_min=60)
     day = timeline(connection, "leaf-1", "day", date(2027, 5, 8), timezone.utc)

@@ -24,6 +24,8 @@ def _note(what):
 
 
 def _scene():
+    if _is("micrometer"):
+        return np.broadcast_to(np.where(np.arange(640) % 20 < 3, 40, 200).astype(np.uint8)[:, None], (480, 640, 3))
     return _drawn(int(_is("leaf-slips")), (960, 720) if _is("wide-field") else (640, 480))
 
 

@@ -52,7 +52,7 @@ export function Chart({ times, lines, band, span, range, height, marks, heads, p
       tzDate: (time) => uPlot.tzDate(new Date(time * 1000), zone),
       scales: { x: { range: () => span }, left: range ? { range: () => range } : {} },
       axes: [
-        { ...ink, grid: { show: false }, size: 24, space: 52, values: (_, ticks) => ticks.map((time) => timeLabel(time * 1000)),
+        { ...ink, grid: { show: false }, size: 28, gap: 8, space: 52, values: (_, ticks) => ticks.map((time) => timeLabel(time * 1000)),
           incrs: timeLabel === shortDate ? [1, 2, 7, 30, 60].map((days) => days * 86400) : [1, 2, 3, 6, 12].map((hours) => hours * 3600) },
         { ...axis("left"), grid },
         ...(side("right") ? [{ ...axis("right"), side: 1, grid: { show: false } }] : []),
@@ -62,7 +62,7 @@ export function Chart({ times, lines, band, span, range, height, marks, heads, p
         ...lines.map((line) => ({
           scale: line.scale ?? "left",
           stroke: () => colour(line.colour),
-          width: times.length > 250 ? 1.25 : 2,
+          width: times.length > 160 ? 1.4 : 2,
           points: { show: false, size: 5, fill: () => colour(line.colour), filter: lonePoints },
           ...(line.stepped && { paths: uPlot.paths.stepped({ align: 1 }) }),
         })),

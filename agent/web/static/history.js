@@ -42,11 +42,15 @@ function panelsOf(history, now) {
     offset("temperature_offset_c", "Temp.", "heat", " °C"),
     offset("humidity_offset_pct", "Humidity", "water", " pts"),
   ];
-  const ratio = line("open_ratio", "Open", "accent", "", { text: percent, tick: percent });
+  const shares = { text: percent, tick: percent };
+  const ratios =
+    history.range === "season"
+      ? [line("open_ratio", "9 to 17 h", "accent", "", shares), line("night_ratio", "0 to 4 h", "quiet", "", shares)]
+      : [line("open_ratio", "Open", "accent", "", shares)];
   return {
     span,
     marks: history.events.map((event) => [seconds(event.at), eventKind(event)[1]]).filter(([, kind]) => kind),
-    ratio: { times, height: 220, lines: [ratio], band: [column("low"), column("high")], range: [0, 1], heads: true },
+    ratio: { times, height: 220, lines: ratios, band: [column("low"), column("high")], range: [0, 1], heads: true },
     climate: [
       pair(line("temperature_c", "Temperature", "heat", " °C"), line("humidity_pct", "Humidity", "water", "%")),
       pair(line("vpd_kpa", "VPD", "series", " kPa"), line("light_umol", "Light", "sun", " µmol")),
@@ -88,7 +92,7 @@ function Events({ events, camera, onAdded }) {
   return html`
     <${Card} name="late" title="Events">
       <form class="row" onSubmit=${add}>
-        <input name="text" maxlength="500" required placeholder="Watered, sprayed, pruned…" aria-label="Note" />
+        <input name="text" maxlength="500" required placeholder="Watered, sprayed…" aria-label="Note" />
         <button>Add note</button>
       </form>
       <ol class="events">
@@ -129,7 +133,7 @@ export function History({ state, camera }) {
       <${Segments} label="Range" options=${{ day: "Day", week: "Week", season: "Season" }} value=${range} onChange=${(name) => go(name, day)} />
       <div class="row">
         <${IconButton} name="back" label="Earlier" onClick=${() => go(range, addDays(day, -DAYS[range]))} />
-        <b class="period">${range !== "day" && `${shortDate(data.since)} – `}${longDate(last)}</b>
+        <b class="period">${data.range === "day" ? longDate(last) : `${shortDate(data.since)} – ${shortDate(last)} ${dayOf(last).slice(0, 4)}`}</b>
         <${IconButton} name="on" label="Later" disabled=${day >= state.today} onClick=${() => go(range, addDays(day, DAYS[range]))} />
       </div>
     </div>
@@ -140,13 +144,12 @@ export function History({ state, camera }) {
               <${Chart} ...${panels.ratio} ...${shared} />
               <ul class="legend marks"><li class="series">New series</li><li class="alert">Alert</li><li class="note">Note</li></ul>
               <p class="quiet">
-                ${pooled ? `Each point pools ${range === "season" ? "a day and night" : "a few readings"}; the band runs from the lowest to the highest.`
-                  : "The band is the 95% interval."} Tap the chart to see that frame.
+                ${pooled ? "The band spans the readings pooled in each point." : "The band is the 95% interval."} Tap the chart to see that frame.
               </p>`
-          : html`<${Empty} title="No readings">Nothing was measured in this ${range}.<//>`}
+          : html`<${Empty} title="No readings">Nothing was measured ${range === "season" && "by day "}in this ${range}.<//>`}
       <//>
       ${panels.climate.length > 0 &&
-      html`<${Card} name="late" title="Climate">${panels.climate.map((panel) => html`<${Chart} ...${panel} ...${shared} />`)}<//>`}
+      html`<${Card} name="late" title=${data.range === "season" ? "Climate, 9 to 17 h" : "Climate"}>${panels.climate.map((panel) => html`<${Chart} ...${panel} ...${shared} />`)}<//>`}
       ${data.points.length > 0 &&
       html`<${Card} name="late" title="Advice">
         ${panels.advice ? html`<${Chart} ...${panels.advice} ...${shared} />` : html`<p class="quiet">No change was advised in this ${range}.</p>`}

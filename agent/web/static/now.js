@@ -60,7 +60,7 @@ function Health({ health, camera }) {
   const hottest = Math.max(...Object.values(health.temperatures_c));
   const hours = health.uptime_s / 3600;
   const rows = [
-    ["Camera", trust && (trust.trusted ? `Trusted, by ${trust.by.join(" and ")}` : "Not yet trusted")],
+    ["Camera", trust && (trust.trusted ? `Trusted, by ${trust.by.join(" and ")}` : `Not trusted: ${trust.lacks}`)],
     ["Broker", health.mqtt_problem ?? "Connected"],
     ["Waiting to be sent", health.outbox_depth && counted(health.outbox_depth, "message")],
     ["Model", model],

@@ -39,9 +39,9 @@ export const Facts = ({ rows }) => html`
 
 export function Sheet({ title, onClose, children }) {
   const dialog = useRef();
-  useEffect(() => dialog.current.showModal(), []);
+  useEffect(() => (dialog.current.showModal(), dialog.current.focus()), []);
   return html`
-    <dialog ref=${dialog} onclose=${onClose} onClick=${(event) => event.target === dialog.current && onClose()}>
+    <dialog tabindex="-1" aria-label=${title} ref=${dialog} onclose=${onClose} onClick=${(event) => event.target === dialog.current && onClose()}>
       <${Card} title=${title} aside=${html`<${IconButton} name="close" label="Close" onClick=${onClose} />`}>${children}<//>
     </dialog>`;
 }

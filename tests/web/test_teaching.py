@@ -1,0 +1,72 @@
+import shutil
+from io import BytesIO
+from zipfile import ZipFile
+
+import pytest
+
+from agent.labelled import read_folder
+from tests.support import eventually
+
+
+@pytest.fixture
+def page(serve, rig):
+    """With three frames in which about half of the pores are open."""
+    rig.breaks("wide-field")
+    page = serve()
+    for _ in range(2):
+        rig.next_reading()
+    return page
+
+
+def label_all(page, rig, verdict_for):
+    for reading in rig.rows():
+        read = [each for each in page.get(f"readings/{reading['id']}")["stomata"] if each["state"] != "unreadable"]
+        marks = [{"box": stoma["box"], "verdict": verdict_for(stoma)} for stoma in read]
+        page.act(f"readings/{reading['id']}/marks", marks=marks)
+
+
+def teach(page):
+    page.act("teach")
+    eventually(lambda: not page.get("teaching")["running"], 120)
+    assert page.get("teaching")["problem"] is None
+    return page.get("teaching")["report"]
+
+
+def test_labels_that_agree_earn_trust_and_random_ones_end_it(page, rig):
+    def trusted():
+        rig.settle()
+        return page.get("now")["health"]["trust"]["leaf-1"]["trusted"]
+
+    assert not trusted()
+    label_all(page, rig, lambda stoma: stoma["state"])
+    assert teach(page)["checks"] == {"leaf-1": True}
+    assert trusted()
+
+    turns = iter(["open", "closed", "closed", "open", "closed"] * 100)
+    label_all(page, rig, lambda _: next(turns))
+    assert teach(page)["checks"] == {"leaf-1": False}
+    assert not trusted()
+
+
+def test_a_pore_is_not_asked_about_twice_in_the_same_state(page):
+    crops = page.get("cameras/leaf-1/to-label")["crops"]
+    assert len({crop["track"] for crop in crops}) == len(crops) > 5
+    page.act(f"readings/{crops[0]['reading']}/marks", marks=[{"box": crops[0]["box"], "verdict": "rejected"}])
+    assert {crop["track"] for crop in page.get("cameras/leaf-1/to-label")["crops"]} == {c["track"] for c in crops[1:]}
+    assert not teach(page)["kept"]
+
+
+def test_labels_outlive_the_pictures(page, rig, tmp_path):
+    first, second = (f"readings/{row['id']}" for row in rig.rows()[:2])
+    mark = {"box": [10, 20, 70, 60], "verdict": "sopen"}
+    page.act(f"{first}/marks", marks=[mark])
+    shutil.rmtree(rig.data_dir / "pictures")
+    assert page.ask(f"/api/{first}/picture.jpg").status == 200
+    assert "no longer stored" in page.ask(f"/actions/{second}/marks", {"marks": [mark]}).json["error"]
+    for layout in "coco", "yolo":
+        ZipFile(BytesIO(page.ask(f"/api/labels.zip?format={layout}").body)).extractall(tmp_path / layout)
+        [frame] = read_folder(tmp_path / layout)
+        assert (frame.labels[0].box, frame.labels[0].name) == (pytest.approx(mark["box"], abs=0.01), "sopen")
+
+    page.act(f"{first}/marks", marks=[mark | {"verdict": None}])
+    assert page.get("teaching")["labels"]["frames"] == 0
