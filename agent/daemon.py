@@ -7,6 +7,7 @@ from agent.clock import Clock
 from agent.config import Config
 from agent.history.lessons import Lessons
 from agent.history.pictures import Pictures
+from agent.history.retention import Retention
 from agent.history.store import History
 from agent.mqtt.link import Link
 from agent.service.advising import Advising
@@ -17,6 +18,7 @@ from agent.service.following import Following
 from agent.service.hatch import Hatch
 from agent.service.health import Health
 from agent.service.home_assistant import HomeAssistant
+from agent.service.housekeeping import Housekeeping
 from agent.service.instance import sole_use_of
 from agent.service.loop import Loop
 from agent.service.measuring import Measuring, OpenFraction
@@ -96,6 +98,7 @@ class Daemon:
                 self.recorder,
                 self.measuring,
                 Faults(self.alerts, history, pictures, self.recorder, self.measuring, lab),
+                Housekeeping(Retention(config.storage, history, pictures)),
                 self.sensing,
                 self.advising,
                 Twins(loop, link, self.advising.heard_twin),

@@ -144,12 +144,26 @@ class Model(Section):
 
 
 class Storage(Section):
-    """Stored pictures. The oldest go first; readings are kept for good."""
+    """What is kept. Readings are kept for good; pictures and the rows for each stoma give way, oldest first."""
 
+    thin_pictures_after: Duration = default("7d")
+    """Older pictures are thinned to one an hour. Age counts only the time that the daemon has run."""
     max_pictures_mb: int = Field(default=2000, ge=0)
     """The most that pictures may take up. 0 stores none."""
+    thin_stomata_after: Duration = default("90d")
+    """Older rows in the view `stomata` are thinned to one frame an hour."""
+    max_database_mb: int = Field(default=2000, ge=1)
+    """Rows in `stomata` give way to keep the database under this size."""
     min_free_mb: int = Field(default=500, ge=0)
-    """Pictures give way so that this much of the disk stays free."""
+    """Both give way so that this much of the disk stays free."""
+    keep_everything: bool = False
+    """Nothing is thinned or deleted. At `min_free_mb`, new pictures are not stored and an alert is raised."""
+
+    @model_validator(mode="after")
+    def _nothing_is_silently_unused(self) -> "Storage":
+        if self.keep_everything and (limits := self.model_fields_set - {"keep_everything", "min_free_mb"}):
+            raise ValueError(f"keep_everything cannot go with {' or '.join(sorted(limits))}")
+        return self
 
 
 class Mqtt(Section):

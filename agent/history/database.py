@@ -1,35 +1,56 @@
 """The daemon's one connection that writes to history.db."""
 
+import shutil
 import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import cast
 
 from sqlalchemy import Connection, StaticPool, create_engine, event
 
 from agent.errors import StomataError
-from agent.history.reader import REVISION, DamagedHistory, HistoryError, connect_read_only, explained, reader, revision
+from agent.history.reader import (
+    REVISION,
+    DamagedHistory,
+    HistoryError,
+    check_integrity,
+    connect_read_only,
+    explained,
+    revision,
+)
 
-__all__ = ["DamagedHistory", "Database", "HistoryError", "read_only", "set_aside"]
+__all__ = ["DamagedHistory", "Database", "HistoryError", "set_aside"]
+
+
+_ROOM_FOR_A_LOG = 1_000_000  # bytes; in WAL mode, SQLite cannot even read without making files
 
 
 class Database:
-    """One connection, shared by the daemon's threads: two writers can corrupt a WAL file in older SQLite."""
+    """One connection, shared by the daemon's threads: two writers can corrupt a WAL file in older SQLite.
+
+    It is in WAL mode only while it is open. At rest it is one plain file, which needs no log to be read.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.RLock()
         self._open: Connection | None = None
-        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=StaticPool)
+        self._damage: str | None = None
+        self._in_wal_mode = False
+        with explained(path):
+            self._raw = sqlite3.connect(path, timeout=1, isolation_level=None, check_same_thread=False)
+        self._engine = create_engine("sqlite://", creator=lambda: self._raw, poolclass=StaticPool)
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
         try:
-            with self.transaction() as connection:
-                if (verdict := connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
-                    raise DamagedHistory(f"{path} is damaged: {verdict}")
-                if revision(cast(sqlite3.Connection, connection.connection), path) != REVISION:
+            with explained(path):
+                for pragma in ("synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 8388608"):
+                    self._raw.execute(f"PRAGMA {pragma}")
+                check_integrity(self._raw, path)
+                current = revision(self._raw, path) == REVISION
+            if not current:
+                with self.transaction() as connection:
                     _migrate(connection)
         except StomataError:
             self._disconnect()
@@ -42,45 +63,47 @@ class Database:
             if self._open:
                 yield self._open
                 return
+            if self._damage:  # whichever thread met it, the loop must hear of it
+                raise DamagedHistory(self._damage)
             try:
-                with explained(self.path), self._engine.begin() as self._open:
-                    yield self._open
+                with explained(self.path):
+                    self._enter_wal_mode()
+                    with self._engine.begin() as self._open:
+                        yield self._open
+            except DamagedHistory as error:
+                self._damage = str(error)
+                raise
             finally:
                 self._open = None
 
     def close(self) -> None:
         with self._lock:
-            with suppress(sqlite3.Error), closing(self._engine.raw_connection()) as writer:
-                writer.cursor().execute("PRAGMA busy_timeout = 200")
-                writer.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            if not self._damage:
+                with suppress(sqlite3.Error):  # refused while someone is reading
+                    self._raw.execute("PRAGMA busy_timeout = 200")
+                    self._raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                    self._raw.execute("PRAGMA journal_mode = DELETE")
             self._disconnect()
 
+    def _enter_wal_mode(self) -> None:
+        """A full disk, or a query begun while the daemon was stopped, puts this off until a later transaction."""
+        if not self._in_wal_mode and shutil.disk_usage(self.path.parent).free >= _ROOM_FOR_A_LOG:
+            with suppress(sqlite3.OperationalError):
+                self._in_wal_mode = self._raw.execute("PRAGMA journal_mode = WAL").fetchone() == ("wal",)
+
     def _disconnect(self) -> None:
-        """Leaves the -wal and -shm files in place: users who may not write here cannot read without them."""
+        """Leaves any -wal and -shm files in place: users who may not write here cannot read without them."""
         with suppress(sqlite3.Error), closing(connect_read_only(self.path)) as last_to_close:
             last_to_close.execute("PRAGMA schema_version")
-            self._engine.dispose()
-        self._engine.dispose()
-
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 8388608"):
-            connection.execute(f"PRAGMA {pragma}")
-        return connection
-
-
-@contextmanager
-def read_only(path: Path) -> Iterator[Connection]:
-    """A `reader`, for those who speak SQLAlchemy."""
-    with reader(path) as plain, create_engine("sqlite://", creator=lambda: plain).connect() as connection:
-        yield connection
+            self._raw.close()
+        self._raw.close()
 
 
 def set_aside(path: Path) -> Path:
     """Moves a damaged database, with its log, to a new folder beside it."""
     folder = Path(tempfile.mkdtemp(prefix="damaged-", dir=path.parent))
     folder.chmod(path.parent.stat().st_mode)
-    for suffix in ("-wal", "-shm", ""):
+    for suffix in ("-wal", "-shm", "-journal", ""):
         with suppress(FileNotFoundError):
             Path(f"{path}{suffix}").rename(folder / f"{path.name}{suffix}")
     return folder

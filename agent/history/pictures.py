@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from agent.config import Storage
@@ -11,6 +12,7 @@ from agent.reading import Reading
 
 MB = 1_000_000
 _PER_FOLDER = 100
+_MARGIN = 0.8  # pictures keep the disk near its limit; well under it, something else is filling it
 
 
 def annotated(picture: Path) -> Path:
@@ -25,10 +27,11 @@ class Pictures:
         self._data_dir = data_dir
         self._root = data_dir / "pictures"
         self._partial = self._root / ".partial"
-        self._max_bytes = limits.max_pictures_mb * MB
+        self._keep_all = limits.keep_everything
+        self._max_bytes = inf if self._keep_all else limits.max_pictures_mb * MB
         self.min_free_bytes = limits.min_free_mb * MB
         self._partial.unlink(missing_ok=True)
-        self.bytes = self._next = 0
+        self.bytes = self._next = self._latest_size = 0
         for file in self._oldest_first():
             self.bytes += file.stat().st_size
             self._next = int(file.name[:9]) + 1
@@ -37,9 +40,16 @@ class Pictures:
     def free_bytes(self) -> int:
         return shutil.disk_usage(self._data_dir).free
 
+    @property
+    def disk_low(self) -> bool:
+        """Space is short, and no picture can give way."""
+        free, none_to_give = self.free_bytes(), self._keep_all or not self.bytes
+        return free < (self.min_free_bytes + self._latest_size if none_to_give else _MARGIN * self.min_free_bytes)
+
     def add(self, reading: Reading, raw: bytes, marked: bytes | None) -> str | None:
         """Returns the picture's path within the data folder, or None if there is no room for it."""
-        if not self.make_room(len(raw) + len(marked or b"")):
+        self._latest_size = len(raw) + len(marked or b"")
+        if not self.make_room(self._latest_size):
             return None
         name = f"{self._next:09d}-{reading.camera}-{reading.taken_at:%Y%m%dT%H%M%SZ}-{reading.id[:8]}.jpg"
         path = self._root / f"{self._next // _PER_FOLDER:07d}" / name
@@ -49,20 +59,31 @@ class Pictures:
             self._write(annotated(path), marked)
         return str(path.relative_to(self._data_dir))
 
+    def remove(self, picture: str) -> None:
+        for file in (path := self._data_dir / picture, annotated(path)):
+            with suppress(FileNotFoundError):
+                self._delete(file)
+
     def make_room(self, size: int) -> bool:
         def fits() -> bool:
             return self.bytes + size <= self._max_bytes and self.free_bytes() - size >= self.min_free_bytes
 
+        if self._keep_all:
+            return fits()
         oldest = self._oldest_first()
         while not fits():
             if (file := next(oldest, None)) is None:
                 self.bytes = 0  # someone may have deleted pictures by hand
                 return fits()
-            self.bytes -= file.stat().st_size
-            file.unlink()
-            with suppress(OSError):
-                file.parent.rmdir()
+            self._delete(file)
         return True
+
+    def _delete(self, file: Path) -> None:
+        size = file.stat().st_size
+        file.unlink()
+        self.bytes -= size
+        with suppress(OSError):
+            file.parent.rmdir()
 
     def _oldest_first(self) -> Iterator[Path]:
         for folder in sorted(self._root.glob("[0-9]" * 7)):

@@ -26,7 +26,7 @@ class DamagedHistory(StomataError):
 
 
 @contextmanager
-def reader(path: Path) -> Iterator[sqlite3.Connection]:
+def reader(path: Path, any_format: bool = False) -> Iterator[sqlite3.Connection]:
     try:
         path.stat()
     except FileNotFoundError as error:
@@ -34,7 +34,9 @@ def reader(path: Path) -> Iterator[sqlite3.Connection]:
     except OSError as error:
         raise StomataError(f"Cannot read {path}: {error.strerror}. Are you in the group `stomata`?") from error
     with explained(path), closing(connect_read_only(path)) as connection:
-        if revision(connection, path) != REVISION:
+        if (found := revision(connection, path)) is None:
+            raise StomataError(f"{path} is not a history of stomata-agent")
+        if found != REVISION and not any_format:
             raise StomataError(f"{path} is not in this release's format; `stomata run` upgrades it")
         yield connection
 
@@ -49,9 +51,22 @@ def records(cursor: sqlite3.Cursor) -> list[Record]:
 
 
 def connect_read_only(path: Path) -> sqlite3.Connection:
-    # With no log file nobody has the database open, and a reader who cannot create one must say so.
-    at_rest = not Path(f"{path}-wal").exists() and not os.access(path.parent, os.W_OK)
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable={at_rest:d}", uri=True)
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable={_needs_a_log(path):d}", uri=True)
+
+
+def _needs_a_log(path: Path) -> bool:
+    """It was left in WAL mode with no log, so nobody has it open, and we may not create one."""
+    if os.access(path.parent, os.W_OK) or Path(f"{path}-wal").exists() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return file.read(19)[18:] == b"\2"
+
+
+def check_integrity(connection: sqlite3.Connection, path: Path) -> None:
+    """Not `quick_check`, which passes a damaged index that would then stop the daemon after every start."""
+    [verdict] = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    if verdict != "ok":
+        raise DamagedHistory(f"{path} is damaged: {verdict}")
 
 
 @contextmanager
@@ -74,3 +89,8 @@ def revision(connection: sqlite3.Connection, path: Path) -> str | None:
     if found and found > REVISION:
         raise StomataError(f"{path} was written by a newer release of stomata-agent; install that one to use it")
     return found
+
+
+def lesson_in_force(connection: sqlite3.Connection, data_dir: Path) -> Path | None:
+    query = "SELECT file FROM lesson WHERE file IS NOT NULL AND NOT undone ORDER BY seq DESC LIMIT 1"
+    return next((data_dir / file for (file,) in connection.execute(query).fetchall()), None)

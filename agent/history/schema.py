@@ -18,6 +18,7 @@ reading = Table(
     "reading",
     metadata,
     Column("seq", Integer, primary_key=True),  # the order of capture, whatever the clock did
+    Column("run_s", Integer, nullable=False, server_default="0"),  # how long the daemon had run, in all
     *(_reading_column(name, annotation) for name, annotation in get_type_hints(Reading).items()),
     Index("reading_by_id", "id", unique=True),
     Index("reading_by_time", "taken_at"),

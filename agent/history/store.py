@@ -27,18 +27,26 @@ class History:
             self._database = Database(path)
         self.transaction = self._database.transaction
         self.outbox = Outbox(self._database, clock)
+        with self.transaction() as connection:
+            so_far = connection.scalar(select(schema.reading.c.run_s).order_by(schema.reading.c.seq.desc()).limit(1))
+        self._first_ran_at = clock.monotonic() - (so_far or 0)
+
+    def run_s(self) -> int:
+        """How long the daemon has run on this history, in all. Unlike the date, it never jumps."""
+        return round(self._clock.monotonic() - self._first_ran_at)
 
     def add_reading(
-        self, reading: Reading, stomata: Sequence[Stoma], fresh_until: float, tracks: Sequence[int | None] = ()
+        self, reading: Reading, stomata: Sequence[Stoma], fresh_until: float | None, tracks: Sequence[int | None] = ()
     ) -> None:
-        """The reading, its stomata and its message commit together."""
+        """The reading, its stomata and its message commit together. Without `fresh_until` there is no message."""
         flat = reading.to_dict()
         with self.transaction() as connection:
-            seq = connection.execute(insert(schema.reading), flat).lastrowid
+            seq = connection.execute(insert(schema.reading), flat | {"run_s": self.run_s()}).lastrowid
             if stomata:
                 rows = [_stoma_row(seq, number, *pair) for number, pair in enumerate(zip_longest(stomata, tracks))]
                 connection.execute(insert(schema.stoma), rows)
-            self.outbox.add(f"{reading.camera}/reading", flat, f"{reading.camera}/backlog", fresh_until)
+            if fresh_until is not None:
+                self.outbox.add(f"{reading.camera}/reading", flat, f"{reading.camera}/backlog", fresh_until)
 
     def add_event(self, kind: str, text: str = "", camera: str | None = None, evidence: Any = None) -> None:
         row = {"at": timestamp(self._clock.now()), "camera": camera, "kind": kind, "text": text, "evidence": evidence}

@@ -13,7 +13,6 @@ from agent.service.recorder import Recorder
 from agent.worker.lab import Lab
 
 GOOD_READINGS_TO_CLEAR = 2  # so that a camera that fails every other time raises one alert
-DISK_MARGIN = 0.8  # pictures keep the disk near its limit; well under it, something else is filling it
 _CODES = {Status.CAMERA_FAULT: "camera_fault", Status.FROZEN: "camera_fault", Status.MODEL_FAULT: "model_fault"}
 
 
@@ -59,7 +58,7 @@ class Faults(Part):
 
     def _check_disk(self) -> None:
         free, wanted = self._pictures.free_bytes(), self._pictures.min_free_bytes
-        if free < DISK_MARGIN * wanted:
+        if self._pictures.disk_low:
             self._alerts.set("disk_low", f"Only {free // MB} MB are free, so no pictures are stored")
         elif free >= wanted:
             self._alerts.set("disk_low", None)

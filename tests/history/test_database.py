@@ -13,8 +13,8 @@ from alembic.migration import MigrationContext
 from agent.errors import StomataError
 from agent.findings import State, Stoma
 from agent.history import schema
-from agent.history.database import HistoryError, read_only
-from agent.history.reader import REVISION
+from agent.history.database import HistoryError
+from agent.history.reader import REVISION, DamagedHistory, reader, records
 from agent.history.store import History
 from agent.reading import FIELDS, Reading
 from tests.support.readings import make_reading
@@ -42,9 +42,9 @@ def test_the_migrations_build_the_schema(history):
 
 def test_a_reading_comes_back_as_it_went_in(history, tmp_path):
     history.add_reading(reading := make_reading(), [STOMA], 0)
-    with read_only(tmp_path / "history.db") as connection:
-        assert Reading.from_dict(connection.exec_driver_sql("SELECT * FROM readings").mappings().one()) == reading
-        assert connection.exec_driver_sql("SELECT * FROM stoma").one() == (1, 0, 1, 2, 30, 40, 0.9, "mopen", 0.2, None)
+    with reader(tmp_path / "history.db") as connection:
+        assert Reading.from_dict(*records(connection.execute("SELECT * FROM readings"))) == reading
+        assert connection.execute("SELECT * FROM stoma").fetchone() == (1, 0, 1, 2, 30, 40, 0.9, "mopen", 0.2, None)
 
 
 def test_a_full_disk_stores_all_of_a_reading_or_none(history):
@@ -99,3 +99,44 @@ def test_a_member_of_the_group_can_read_whether_the_daemon_runs_or_not(clock):
             history.add_reading(make_reading(), [], 0)
             assert count() == 2
         assert count() == 2
+        subprocess.run(["sqlite3", path, "SELECT count(*) FROM readings"], check=True)  # root, without -readonly
+        assert count() == 2
+
+
+def test_a_reader_who_may_not_write_copes_with_a_log_that_root_has_removed(tmp_path, clock, monkeypatch):
+    path = filled(tmp_path / "history.db", clock)
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")  # as a killed daemon leaves it
+    monkeypatch.setattr(os, "access", lambda _, mode: mode != os.W_OK)
+    with reader(path) as connection:
+        assert connection.execute("SELECT count(*) FROM readings").fetchone() == (1,)
+        assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_query_begun_while_the_daemon_was_stopped_does_not_keep_it_from_starting(tmp_path, clock):
+    path = filled(tmp_path / "history.db", clock, 3)
+    with reader(path) as connection:
+        unfinished = connection.execute("SELECT id FROM readings")
+        history = History(path, clock)
+        unfinished.fetchall()
+    history.add_reading(make_reading(), [], 0)
+    assert Path(f"{path}-wal").stat().st_size
+    history.close()
+
+
+def test_a_damaged_index_is_found_at_start(tmp_path, clock):
+    path = filled(tmp_path / "history.db", clock, 3)
+    with reader(path) as connection:
+        [page] = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'reading_by_camera'").fetchone()
+    data = path.read_bytes()
+    at = data.index(b"leaf-1", (page - 1) * 4096)
+    path.write_bytes(data[:at] + b"LEAF" + data[at + 4 :])
+    with closing(History(path, clock)) as history:
+        assert history.set_aside_in
+
+
+def test_damage_that_one_thread_meets_stops_the_others(history):
+    with pytest.raises(DamagedHistory), history.transaction():
+        raise sqlite3.DatabaseError("database disk image is malformed")
+    with pytest.raises(DamagedHistory, match="malformed"):
+        history.recall("anything")

@@ -49,7 +49,8 @@ def upgrade() -> None:
         Column("fault", Text),
         Column("picture", Text),
     ]
-    op.create_table("reading", Column("seq", Integer, primary_key=True), *reading)
+    run_s = Column("run_s", Integer, nullable=False, server_default="0")
+    op.create_table("reading", Column("seq", Integer, primary_key=True), run_s, *reading)
     op.create_index("reading_by_id", "reading", ["id"], unique=True)
     op.create_index("reading_by_time", "reading", ["taken_at"])
     op.create_index("reading_by_camera", "reading", ["camera", "taken_at"])
@@ -64,6 +65,10 @@ def upgrade() -> None:
         Column("openness", Float),
         Column("track", Integer),
         sqlite_with_rowid=False,
+    )
+    op.execute(
+        "CREATE VIEW stomata AS SELECT id AS reading_id, taken_at, camera, leaf_id, series_id, status,"
+        " number, track, x1, y1, x2, y2, score, state, openness FROM reading JOIN stoma ON reading_seq = seq"
     )
 
     op.create_table(
