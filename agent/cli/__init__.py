@@ -6,9 +6,13 @@ import typer
 from typer.core import TyperGroup
 
 from agent.cli.analyze import analyze
+from agent.cli.backup import backup
 from agent.cli.demo import demo
+from agent.cli.doctor import doctor
 from agent.cli.evaluate import evaluate
 from agent.cli.history import history
+from agent.cli.reanalyze import reanalyze
+from agent.cli.restore import restore
 from agent.cli.run import run
 from agent.cli.simulate import simulate
 from agent.cli.teach import teach
@@ -28,7 +32,7 @@ class _Commands(TyperGroup):
 app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for command in (demo, run, analyze, history, simulate, teach, evaluate, train):
+for command in (demo, run, doctor, analyze, history, reanalyze, backup, restore, simulate, teach, evaluate, train):
     app.command()(command)
 
 

@@ -15,6 +15,10 @@ def is_trusted(now: datetime, latest_trusted: datetime | None) -> bool:
 
 
 def _vouched_for(now: datetime) -> bool:
-    if sys.platform != "linux" or abs(now - datetime.now(timezone.utc)) > timedelta(minutes=5):
+    return abs(now - datetime.now(timezone.utc)) <= timedelta(minutes=5) and is_synchronised()
+
+
+def is_synchronised() -> bool:
+    if sys.platform != "linux":
         return False
     return 0 <= ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(512)) < _TIME_ERROR  # all zeros: only asks

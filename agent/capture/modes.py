@@ -1,0 +1,42 @@
+"""The formats and sizes that a camera offers. Asking does not disturb a capture."""
+
+import fcntl
+import os
+import struct
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+# From linux/videodev2.h; the numbers are the same on x86 and Arm.
+_ENUM_FMT, _FORMAT = 0xC0405602, struct.Struct("III32sI16x")  # index, type, flags, description, fourcc
+_ENUM_FRAMESIZES, _SIZE = 0xC02C564A, struct.Struct("9I8x")  # index, fourcc, type, then a size or a range of them
+_VIDEO_CAPTURE = _DISCRETE = 1
+
+Size = tuple[int, int]
+
+
+def modes(node: Path) -> dict[str, list[Size]]:
+    """Largest first. Of a range of sizes, only the largest is given."""
+    device = os.open(node, os.O_RDWR | os.O_NONBLOCK)
+    try:
+        return {
+            fourcc.to_bytes(4, "little").decode("latin-1").strip(): sorted(_sizes(device, fourcc), reverse=True)
+            for *_, fourcc in _enumerate(device, _ENUM_FMT, _FORMAT, _VIDEO_CAPTURE)
+        }
+    finally:
+        os.close(device)
+
+
+def _sizes(device: int, fourcc: int) -> Iterator[Size]:
+    for _, _, kind, *size in _enumerate(device, _ENUM_FRAMESIZES, _SIZE, fourcc):
+        yield (size[0], size[1]) if kind == _DISCRETE else (size[1], size[4])
+
+
+def _enumerate(device: int, request: int, layout: struct.Struct, subject: int) -> Iterator[tuple]:
+    for index in count():
+        try:
+            yield layout.unpack(
+                fcntl.ioctl(device, request, struct.pack("II", index, subject).ljust(layout.size, b"\0"))
+            )
+        except OSError:  # past the last one
+            return
