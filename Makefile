@@ -7,7 +7,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check $(if 
 
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: demo test lint pytest test-training test-jetpack6 test-node-red test-home-assistant docs mosquitto chromium
+.PHONY: demo test lint pytest test-training test-jetpack6 test-system test-node-red test-home-assistant docs mosquitto chromium
 
 demo: $(VENV)/.has-agent
 	$(BIN)/stomata demo
@@ -39,6 +39,10 @@ test-home-assistant: $(VENV)/.has-test mosquitto
 	test -x .venv-hass/bin/pip || $(HASS_BASE_PYTHON) -m venv .venv-hass
 	.venv-hass/bin/pip install --quiet homeassistant==2026.2.3 paho-mqtt==2.1.0 PyTurboJPEG==1.8.0
 	HASS_PYTHON=.venv-hass/bin/python $(BIN)/pytest tests/controllers/test_home_assistant.py
+
+test-system: $(VENV)/.has-test
+	@{ command -v qemu-system-x86_64 && command -v debootstrap; } > /dev/null || $(call apt_install,qemu-system-x86 debootstrap)
+	$(SUDO) env STOMATA_SYSTEM=/var/tmp/stomata-system $(BIN)/python -B -m pytest -p no:cacheprovider -v tests/system
 
 docs: $(VENV)/.has-agent
 	$(BIN)/python -m agent.config.reference > docs/configuration.md

@@ -1,0 +1,107 @@
+#!/bin/sh
+# Installs stomata-agent as a service on JetPack 6 or 7, Raspberry Pi OS or Debian. Run it as root, from a checkout.
+# Running it again upgrades, and keeps the config, the udev rules and the data.
+# ONNXRUNTIME=FILE-OR-URL names an onnxruntime-gpu wheel to use on a Jetson.
+set -eu
+umask 022
+
+checkout=$(dirname "$(readlink -f "$0")")
+venv=/opt/stomata
+config=/etc/stomata/config.toml
+rules=/etc/udev/rules.d/70-stomata.rules
+python=/usr/bin/python3
+
+say() { echo "==> $*"; }
+fail() { echo "Error: $*" >&2; exit 1; }
+pip() { "$venv/bin/python" -m pip --quiet --disable-pip-version-check "$@"; }
+booted() { [ -d /run/systemd/system ] && ! systemd-detect-virt --quiet --chroot; }
+
+check_the_system() {
+    [ "$(id -u)" = 0 ] || fail "run this as root: sudo $0"
+    command -v systemctl > /dev/null || fail "the service needs systemd"
+    [ "$(getconf LONG_BIT)" = 64 ] || fail "onnxruntime needs a 64-bit system; flash the 64-bit image"
+    if ! "$python" -c 'import ensurepip' 2> /dev/null; then
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -qqy python3-venv
+    fi
+    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
+        fail "Python 3.10 is needed, which comes with JetPack 6 or Debian 12; this is $("$python" --version)"
+}
+
+# Prints where this Jetson's onnxruntime-gpu comes from, and nothing on other machines. PyPI's has no TensorRT.
+jetson_index() {
+    [ -e /etc/nv_tegra_release ] || return 0
+    case $(head -n 1 /etc/nv_tegra_release) in
+        "# R36 "*) echo https://pypi.jetson-ai-lab.io/jp6/cu126 ;;
+        "# R38 "* | "# R39 "*) echo https://pypi.jetson-ai-lab.io/sbsa/cu130 ;;
+        *) [ -n "${ONNXRUNTIME:-}" ] || fail "this JetPack is neither 6 nor 7; name a wheel for it with ONNXRUNTIME=" ;;
+    esac
+}
+
+add_the_user() {
+    id stomata > /dev/null 2>&1 ||
+        useradd --system --user-group --home-dir /var/lib/stomata --shell /usr/sbin/nologin stomata
+    for group in video render; do  # the unit does not start unless both exist
+        groupadd --force --system $group
+        usermod --append --groups $group stomata
+    done
+    install -d -m 750 -o stomata -g stomata /var/lib/stomata
+}
+
+install_the_program() {
+    # An environment does not outlive the version of Python that made it.
+    pip --version > /dev/null 2>&1 || "$python" -m venv --clear "$venv"
+    pip install "$checkout"
+    if [ -n "$index${ONNXRUNTIME:-}" ]; then
+        wheels=$(mktemp -d)
+        if [ -n "${ONNXRUNTIME:-}" ]; then
+            pip download --no-deps --dest "$wheels" "$ONNXRUNTIME"
+        else
+            pip download --no-deps --dest "$wheels" --index-url "$index" onnxruntime-gpu ||
+                fail "no onnxruntime-gpu from $index; name a wheel for this JetPack with ONNXRUNTIME="
+        fi
+        pip uninstall --yes onnxruntime onnxruntime-gpu 2> /dev/null  # the two share one folder
+        pip install "$wheels"/*.whl
+        rm -r "$wheels"
+    fi
+    "$venv/bin/python" -c 'import agent.daemon, agent.worker.bench'
+    ln -sf "$venv/bin/stomata" /usr/local/bin/stomata
+}
+
+write_a_first_config() {
+    [ -e $config ] && return
+    # Fresh boards share a host name, and two devices must not share an id.
+    device=$(uname -n | tr -cd 'A-Za-z0-9_-' | cut -c -40)-$(cut -c -4 /proc/sys/kernel/random/uuid)
+    set -- /dev/v4l/by-path/*-usb-*-video-index0
+    [ -e "$1" ] || set -- /dev/v4l/by-path/YOUR-PORT-video-index0
+    mkdir -p "$(dirname $config)"
+    sed -e '/^# Copy to/d' -e "s|^device_id = \"[^\"]*\"|device_id = \"$device\"|" -e "s|^source = .*|source = \"$1\"|" \
+        "$checkout/firmware_config/config.example.toml" > $config
+    say "Wrote $config for the device $device and the camera $1"
+}
+
+install_the_service() {
+    [ -e $rules ] || install -D -m 644 "$checkout/firmware_config/udev/70-stomata.rules" $rules
+    install -m 644 "$checkout/systemd/stomata.service" /etc/systemd/system/
+    systemctl --quiet enable stomata
+    sync  # boards are often unplugged as soon as this ends
+    booted || return 0
+    udevadm control --reload
+    udevadm trigger --subsystem-match=usb --subsystem-match=gpio
+    systemctl daemon-reload
+    systemctl restart stomata || fail "the service did not start; \`sudo stomata doctor\` says why"
+}
+
+check_the_system
+index=$(jetson_index)
+add_the_user
+if booted && systemctl --quiet is-active stomata; then
+    say "Stopping the service while its files change"
+    systemctl stop stomata
+    trap 'systemctl --no-block start stomata' EXIT  # a failed download must not end the measuring
+fi
+say "Installing into $venv"
+install_the_program
+write_a_first_config
+install_the_service
+say "Installed. \`sudo stomata doctor\` checks the camera, the broker and the accelerator"
