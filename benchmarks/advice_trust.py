@@ -1,5 +1,6 @@
 """How often a fooled reader earns trust in 30 simulated days, and how soon a working one does."""
 
+from contextlib import suppress
 from datetime import timezone
 from random import Random
 
@@ -8,7 +9,7 @@ import typer
 from agent.advice.advisor import Advisor
 from agent.advice.values import DAY, Moment
 from agent.simulation.plant import LEAF_MODELS
-from agent.simulation.readers import READERS, Microscope
+from agent.simulation.readers import Microscope
 from agent.simulation.season import INTERVAL_S, Fitted, Scenario, Step, measure, run_season, settings_for
 from agent.simulation.weather import START
 
@@ -28,19 +29,21 @@ def day_of_trust(steps: list[Step], seed: int, reader: str, fitted: Fitted) -> f
     return None
 
 
-def main(first_seed: int = 2000, runs: int = 150) -> None:
-    days: dict[tuple[str, str], list[float]] = {}
-    for seed in range(first_seed, first_seed + runs):
-        steps = run_season(Scenario(seed, 30, LEAF_MODELS[seed % 2], "fixed")).steps[::2]
-        for fitted in ("all", "none"):  # trust does not read temperature or humidity
-            for reader in READERS:
-                day = day_of_trust(steps, seed, reader, fitted)
-                days.setdefault((reader, fitted), []).extend([] if day is None else [day])
-    print(f"Simulation: {runs} runs of 30 days each.\n")
-    print("| Reader | Light | Trusted in 3 days | In 7 | In 30 |\n|---|---|---|---|---|")
-    for (reader, fitted), found in days.items():
-        counts = " | ".join(str(sum(day <= limit for day in found)) for limit in (3, 7, 30))
-        print(f"| {reader} | {'measured' if fitted == 'all' else 'from location'} | {counts} |")
+def main(
+    first_seed: int = 2000, runs: int = 100, days: int = 30, readers: str = "noise,constant,brightness,fog"
+) -> None:
+    """Half the runs measure the light, and half guess it from the location. Ctrl-C prints those that are complete."""
+    done: list[dict[str, float | None]] = []
+    with suppress(KeyboardInterrupt):
+        for seed in range(first_seed, first_seed + runs):
+            steps = run_season(Scenario(seed, days, LEAF_MODELS[seed % 2], "fixed")).steps[::2]
+            fitted: Fitted = "all" if seed % 4 < 2 else "none"  # trust does not read temperature or humidity
+            done.append({reader: day_of_trust(steps, seed, reader, fitted) for reader in readers.split(",")})
+    print(f"Simulation: {len(done)} runs of {days} days each.\n")
+    print(f"| Reader | Trusted in 3 days | In {days} |\n|---|---|---|")
+    for reader in readers.split(","):
+        found = [day for run in done if (day := run[reader]) is not None]
+        print(f"| {reader} | {sum(day <= 3 for day in found)} | {len(found)} |")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ _ABOUT: dict[Kind, tuple[Severity, str]] = {
     Kind.NO_READING: ("warning", "No usable reading for two hours of daylight. Check focus, leaf and camera."),
     Kind.TRUST_LOST: ("warning", "This camera's readings are no longer trusted for advice."),
     Kind.CANNOT_EARN_TRUST: ("warning", "This set-up cannot earn trust, so advice stays neutral."),
-    Kind.LEAF_UNRESPONSIVE: ("warning", "The leaf has not responded to light for two days. Choose another."),
+    Kind.LEAF_UNRESPONSIVE: ("warning", "The leaf has not responded to light for two days. Check its water and mount."),
     Kind.DECLINE: ("warning", "Stomata have opened less for days, even in calm air. Check water and roots."),
     Kind.DUPLICATE_DEVICE: ("critical", "Another device uses this device_id. Give each its own."),
     Kind.CHECK_IRRIGATION: (
