@@ -57,6 +57,7 @@ if __name__ == "__main__":
             tracker.follow(*one)
             noticed.append(tracker.follow(*other).same_leaf)
         print(
-            f"{folder.name}: {np.mean(kept):.1%} of {len(kept)} identities kept, {sum(alarms)} false alarms in {len(alarms)}; "
+            f"{folder.name}: {np.mean(kept):.1%} of {len(kept)} identities kept; "
+            f"{sum(alarms)} false alarms in {len(alarms)}; "
             f"another frame taken for the same leaf {noticed.count(True)} times in {len(noticed)}"
         )

@@ -13,7 +13,7 @@ ModelFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A finder.onnx with its reader.onnx beside it, or their folder.")
 ]
 MinScore = Annotated[
-    float | None, typer.Option(min=0.001, max=1, metavar="S", help="Drop finds that score less. [default: 0.42]")
+    float | None, typer.Option(min=0.001, max=1, metavar="S", help="Drop finds that score less. [default: 0.4]")
 ]
 
 

@@ -13,7 +13,10 @@ def train(
     data: Annotated[Path, typer.Argument(metavar="FOLDER", help="Pictures with COCO, VOC or YOLO labels.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the model and its checkpoint.")] = Path("runs/model"),
     minutes: Annotated[float, typer.Option(min=0, help="How long to train. A GPU is used if there is one.")] = 20,
-    start: Annotated[Path | None, typer.Option(metavar="DIR", help="Start from this finder.pt and reader.pt.")] = None,
+    start: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="Start from this finder.pt and reader.pt. Several are averaged."),
+    ] = None,
     boxes: Annotated[
         Path | None, typer.Option(metavar="FILE", help="COCO boxes that replace their frames' own.")
     ] = None,
@@ -26,5 +29,5 @@ def train(
         )
     from agent.training import recipe
 
-    recipe.train(data, out, minutes, start, boxes, seed)
+    recipe.train(data, out, minutes, start or (), boxes, seed)
     print(f"Try it with: stomata analyze --model {out / 'finder.onnx'} PICTURES")

@@ -8,7 +8,7 @@ import numpy as np
 from agent.findings import Box
 from agent.labelled import Label, LabelledFrame, holds_centre, match
 from agent.teaching.regression import Questions, fit
-from agent.vision.finder import Survey
+from agent.vision.finder import NEVER, Survey
 from agent.vision.lesson import Correction
 
 PENALTY = 0.05
@@ -35,7 +35,7 @@ class FindingExercise:
             if inside.any() and not doubtful:
                 best = np.unravel_index(np.where(inside, survey.logits, -np.inf).argmax(), inside.shape)
                 truth[best], weights[best] = is_stoma, 1
-        asked = weights > 0
+        asked = (weights > 0) & (survey.logits > NEVER)
         return Questions(survey.features[asked], survey.logits[asked], truth[asked], weights[asked])
 
     def tally(self, correction: Correction | None) -> tuple[int, int, int]:

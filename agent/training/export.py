@@ -2,7 +2,8 @@
 
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -40,8 +41,7 @@ def export(name: str, network: nn.Module, samples: list[Tensor], folder: Path) -
     model = onnx.load(float_file)
     model.ir_version = IR_VERSION
     onnx.save(model, float_file)
-    logging.disable(logging.WARNING)  # the quantizer recommends optimisations that TensorRT's rules forbid
-    try:
+    with _silence():
         quantization.quantize_static(
             float_file,
             integer_file,
@@ -59,6 +59,15 @@ def export(name: str, network: nn.Module, samples: list[Tensor], folder: Path) -
                 "DedicatedQDQPair": True,
             },
         )
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """The quantizer prints its statistics, and recommends optimisations that TensorRT's rules forbid."""
+    logging.disable(logging.WARNING)
+    try:
+        with redirect_stdout(None):
+            yield
     finally:
         logging.disable(logging.NOTSET)
 

@@ -1,6 +1,7 @@
 """Trains both networks side by side for a set time, on whatever hardware there is."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from rich.console import Console
 from rich.progress import Progress
 from torch import nn
 
+from agent.errors import StomataError
 from agent.training.cutouts import Cutouts
 from agent.training.drawn import DrawnLeaves
 from agent.training.examples import Examples, Field, join
@@ -23,7 +25,7 @@ CHECKPOINT_EVERY_S = 60
 
 
 def fit(
-    sources: list[Examples], cutouts: Cutouts | None, checkpoint: Path, minutes: float, start: Path | None, seed: int
+    sources: list[Examples], cutouts: Cutouts | None, checkpoint: Path, minutes: float, start: Sequence[Path], seed: int
 ) -> dict[str, nn.Module]:
     """Returns the networks by name. Resumes from `checkpoint` if there is one, or else from the weights in `start`."""
     torch.manual_seed(seed)
@@ -58,13 +60,11 @@ def fit(
                 )
                 Path(f"{checkpoint}~").replace(checkpoint)
                 saved_at = spent
-                bar.console.print(
-                    f"{spent / 60:.1f} min, {steps} steps, {learners['finder'].pool.added} leaves: {report}"
-                )
+                bar.console.print(f"Saved after {spent / 60:.1f} min and {learners['finder'].steps} steps: {report}")
     return {name: learner.average.cpu() for name, learner in learners.items()}
 
 
-def _learners(sources: list[Examples], start: Path | None, device: str) -> dict[str, Learner]:
+def _learners(sources: list[Examples], start: Sequence[Path], device: str) -> dict[str, Learner]:
     real = join(sources)
     batch, room = (192, 12_000) if device == "cuda" else (16, 400)
     # A small source gets more than its share, since variety matters more than bulk.
@@ -74,11 +74,20 @@ def _learners(sources: list[Examples], start: Path | None, device: str) -> dict[
     networks = {"finder": Finder(), "reader": Reader()}
     if start:
         for name, network in networks.items():
-            network.load_state_dict(torch.load(start / f"{name}.pt", "cpu"))
+            network.load_state_dict(_mean_weights([folder / f"{name}.pt" for folder in start]))
     return {
         "finder": Learner(networks["finder"], finder_loss, tiles, batch, device),
         "reader": Learner(networks["reader"], reader_loss, patches, 4 * batch, device),
     }
+
+
+def _mean_weights(files: list[Path]) -> dict[str, torch.Tensor]:
+    """Stages of one training lie in one valley, and their mean is steadier than any of them."""
+    try:
+        stages = [torch.load(file, "cpu") for file in files]
+    except OSError as error:
+        raise StomataError(f"{error.filename}: {error.strerror}") from None
+    return {key: torch.stack([stage[key].float() for stage in stages]).mean(0) for key in stages[0]}
 
 
 def _patch_weights(pores: np.ndarray) -> np.ndarray:

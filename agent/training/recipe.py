@@ -1,5 +1,6 @@
 """From a folder of labelled pictures to the files that the agent runs."""
 
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -18,7 +19,7 @@ CALIBRATION_VIEWS = 64
 
 
 def train(
-    data: Path, out: Path, minutes: float, start: Path | None = None, extra_labels: Path | None = None, seed: int = 0
+    data: Path, out: Path, minutes: float, start: Sequence[Path] = (), extra_labels: Path | None = None, seed: int = 0
 ) -> None:
     sources = real_sources(data, extra_labels)
     cutouts = Cutouts(data / "cutouts.zip") if (data / "cutouts.zip").exists() else None

@@ -15,9 +15,8 @@ from agent.vision.networks import short_hash
 from agent.vision.reader import Reader, grade
 from agent.vision.selftest import best_networks
 
-MIN_SCORE = 0.42
+MIN_SCORE = 0.4
 SHORTEST_READABLE_PX = 24
-EDGE_CLEARANCE = 0.33  # stoma lengths from the centre: the pore is then whole
 # In stoma lengths. A frame is refused, by its median stoma, well before single stomata drop out and skew its ratio.
 BLURRIEST_STOMA, BLURRIEST_FRAME = 0.045, 0.0265
 
@@ -59,6 +58,8 @@ class Analyser:
         candidates = survey.finds(min(self.min_score, scale.LIKELY))
         likely = candidates.above(scale.LIKELY)
         stomata, status = self._grade(grey, candidates.above(self.min_score), likely)
+        if status is Status.NO_LEAF and quality.out_of_focus(grey):
+            status = Status.BLURRED
         status = quality.exposure_fault(grey) or status
         brightness, sharpness = quality.brightness(grey), quality.sharpness(grey, without=likely.boxes)
         return Analysis(status, stomata, 1000 * (time.perf_counter() - began), stoma_px, brightness, sharpness)
@@ -79,20 +80,28 @@ class Analyser:
         typical_px = scale.typical_length(likely if len(likely.scores) else finds)
         pores = self.reader.read(grey, finds, typical_px)
         size = np.array(grey.shape[::-1])
-        whole = np.minimum(finds.centres, size - finds.centres).min(1) > EDGE_CLEARANCE * typical_px
+        whole = _whole(finds, size, typical_px)
         large = np.sqrt(finds.lengths * typical_px) >= 0.85 * SHORTEST_READABLE_PX
         readable = whole & large & (pores.blur <= BLURRIEST_STOMA) & (typical_px >= SHORTEST_READABLE_PX)
         boxes = finds.boxes.clip(0, np.tile(size, 2))
         stomata = tuple(map(_stoma, boxes.tolist(), finds.scores.tolist(), pores.openness.tolist(), readable.tolist()))
 
         evidence, judged = scale.evidence(likely), whole & (finds.scores >= scale.LIKELY)
-        if evidence < scale.CONVINCING or not judged.any():
-            return stomata, Status.TOO_FEW if evidence > scale.CONVINCING / 2 else Status.NO_LEAF
+        if evidence < scale.CONVINCING / 2 or not judged.any():
+            return stomata, Status.NO_LEAF
         if typical_px < SHORTEST_READABLE_PX:
             return stomata, Status.TOO_SMALL
         if np.median(pores.blur[judged]) > BLURRIEST_FRAME:
             return stomata, Status.BLURRED
-        return stomata, Status.OK if (readable & judged).sum() >= self.min_readable else Status.TOO_FEW
+        enough = evidence >= scale.CONVINCING and (readable & judged).sum() >= self.min_readable
+        return stomata, Status.OK if enough else Status.TOO_FEW
+
+
+def _whole(finds: Finds, size: np.ndarray, typical_px: float) -> np.ndarray:
+    """The finder ends a box at the frame's edge, so one that touches it and is short has been cut."""
+    starts, ends = finds.boxes[:, :2], finds.boxes[:, 2:]
+    touching = np.minimum(starts, size - ends) < 3 + 0.04 * typical_px
+    return ~(touching & (ends - starts < 0.85 * typical_px)).any(1)
 
 
 def _stoma(box: list[float], score: float, openness: float, readable: bool) -> Stoma:

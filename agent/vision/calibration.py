@@ -6,7 +6,7 @@ import numpy as np
 from agent.vision.quality import to_grey
 
 FEWEST_TICKS = 8
-BAND_PX = 12
+BAND_PX = 10
 
 
 def micrometer_pitch(frame: np.ndarray) -> float | None:
@@ -19,7 +19,9 @@ def micrometer_pitch(frame: np.ndarray) -> float | None:
     bands = cv2.resize(
         cv2.warpAffine(grey, turn, (side, side)), (side, max(1, side // BAND_PX)), interpolation=cv2.INTER_AREA
     )
-    rows = [_even_ticks(polarity * band) for band in bands for polarity in (1, -1)]
+    # A tick crosses at least three bands, which a wavy cell wall does not.
+    profiles = [cv2.erode(polarity * bands, np.ones((3, 1))) for polarity in (1, -1)]
+    rows = [_even_ticks(profile) for profile in np.vstack(profiles)]
     ticks = max(rows, key=len)
     return float(np.polyfit(np.arange(len(ticks)), ticks, 1)[0]) if len(ticks) >= FEWEST_TICKS else None
 

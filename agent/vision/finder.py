@@ -14,6 +14,8 @@ from agent.vision.sessions import InputRange, Network
 TILE, TILE_MARGIN = 1024, 64  # the margin gives a tile's outermost cells their surroundings
 SUPPRESSION_IOU = 0.3
 MOST_FINDS = 20_000
+FAINTEST_DETAIL = 1.8  # grey levels
+NEVER = np.float32(-100)  # a logit that no lesson can lift
 NEIGHBOURHOOD = np.argwhere(np.ones((3, 3))) - 1
 
 
@@ -97,7 +99,8 @@ class Finder:
             for down, owned in _tiles(rows)
         ]
         cells = np.vstack(bands)
-        return Survey(cells[..., 0].copy(), cells[..., 1:5], cells[..., 5:], np.array(working.shape[::-1]) / size)
+        logits = np.where(_has_detail(working), cells[..., 0], NEVER)
+        return Survey(logits, cells[..., 1:5], cells[..., 5:], np.array(working.shape[::-1]) / size)
 
     def _cells(self, tile: np.ndarray, with_features: bool) -> np.ndarray:
         outputs = ["logits", "reach"] + ["features"] * bool(with_features or self._correction)
@@ -112,6 +115,14 @@ def resize(picture: np.ndarray, columns: int, rows: int) -> np.ndarray:
     while picture.shape[1] >= 1.75 * columns and picture.shape[0] >= 1.75 * rows:
         picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
     return cv2.resize(picture, (columns, rows))
+
+
+def _has_detail(working: np.ndarray) -> np.ndarray:
+    """For each cell. In a smooth, noiseless frame the steps between grey levels draw rings that pass for stomata."""
+    inner = working[BORDER:-BORDER, BORDER:-BORDER]
+    small = resize(inner, inner.shape[1] // 4, inner.shape[0] // 4).astype(np.float32)
+    detail = cv2.dilate(cv2.absdiff(small, cv2.blur(small, (5, 5))), np.ones((6, 6)))
+    return detail[1 :: STRIDE // 4, 1 :: STRIDE // 4] >= FAINTEST_DETAIL
 
 
 def _tiles(side: int) -> Iterator[tuple[slice, slice]]:

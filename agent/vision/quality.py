@@ -28,6 +28,17 @@ def exposure_fault(grey: np.ndarray) -> Status | None:
     return None
 
 
+def out_of_focus(grey: np.ndarray) -> bool:
+    """Whether there are broad shapes with no detail. It tells a leaf too blurred to show stomata from none at all."""
+    fine, broad = (
+        cv2.Laplacian(
+            cv2.resize(grey, [max(1, side // n) for side in grey.shape[::-1]], None, 0, 0, cv2.INTER_AREA), cv2.CV_32F
+        ).std()
+        for n in (3, 24)
+    )
+    return bool(broad > max(4, 4 * fine))
+
+
 def brightness(grey: np.ndarray) -> float:
     return float(grey[::8, ::8].mean()) / 255
 

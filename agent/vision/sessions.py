@@ -20,6 +20,8 @@ except ModuleNotFoundError:
     ) from None
 
 PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
+# The file gives each consumer of a tensor its own quantizer. Merged, they and their convolutions run in float on x86.
+DISABLED_OPTIMIZERS = ["CommonSubexpressionElimination"]
 PLATFORM_FILES = ("/etc/nv_tegra_release", "/proc/device-tree/model", "/proc/driver/nvidia/version")
 
 Shape = tuple[int, ...]
@@ -51,8 +53,7 @@ class Network:
                 session_options(provider),
                 _providers(provider, self.hash, inputs, cache_dir),
                 enable_fallback=0,
-                # The file gives each consumer of a tensor its own quantizer. Merged, they run in float on x86.
-                disabled_optimizers=["CommonSubexpressionElimination"],
+                disabled_optimizers=DISABLED_OPTIMIZERS,
             )
             self.run(np.zeros(inputs.smallest, np.float32))
         except Exception as error:  # onnxruntime's errors share no base class

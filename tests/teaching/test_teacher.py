@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import cv2
+import pytest
+
+from agent.evaluation.metrics import Evaluation
+from agent.findings import State, Stoma
+from agent.labelled import Label, LabelledFrame
+from agent.simulation.leaf import Leaf, Specimen
+from agent.teaching.doubt import doubt
+from agent.teaching.teacher import teach
+from agent.vision.analyser import Analyser
+from agent.vision.lesson import Lesson
+from tests.support.leaves import drawn, shipped
+
+
+def saved(folder, name, frame, labels):
+    cv2.imwrite(str(folder / f"{name}.png"), frame)
+    return LabelledFrame(folder / f"{name}.png", tuple(labels))
+
+
+def marks(analyser, frame):
+    return Evaluation([(frame, analyser.analyse(cv2.imread(str(frame.path))).stomata)], 0).figures()
+
+
+@pytest.fixture(scope="module")
+def gaping(tmp_path_factory):
+    """A crop whose closed stomata gape, so that the untaught model calls them all open."""
+    folder, frames = tmp_path_factory.mktemp("gaping"), []
+    for seed in range(1, 6):
+        leaf = Leaf(seed, (640, 480), Specimen(stoma_px=48, spacing=2.0))
+        frame, truth = leaf.draw([0.2 if n % 2 else 0.5 for n in range(len(leaf.sites))])
+        labels = [Label((s.x - 24, s.y - 24, s.x + 24, s.y + 24), s.openness > 0.3) for s in truth]
+        frames.append(saved(folder, seed, frame, labels))
+    return frames
+
+
+def test_the_reader_learns_a_new_crop_and_can_forget_it(gaping, tmp_path):
+    outcome = teach(shipped(), gaping[:4])
+    assert outcome.reading.kept
+    assert outcome.reading.before < 0.65 < 0.8 < outcome.reading.after
+    (tmp_path / "lesson").write_bytes(outcome.lesson)
+    taught = Analyser(lesson=tmp_path / "lesson")
+    assert marks(taught, gaping[4])["state_accuracy"] > marks(shipped(), gaping[4])["state_accuracy"] + 0.2
+    assert taught.model_hash != shipped().model_hash == taught.taught(None).model_hash
+
+
+def test_the_finder_learns_stomata_that_it_was_unsure_of(tmp_path):
+    timid = Analyser(min_score=0.9)
+    frames = [saved(tmp_path, seed, *drawn(seed, grass=True, blur=0.04)) for seed in range(1, 6)]
+    outcome = teach(timid, frames[:4])
+    assert outcome.finding.kept
+    assert marks(timid.taught(outcome.lesson), frames[4])["f1"] > marks(timid, frames[4])["f1"]
+
+
+def test_labels_that_teach_nothing_leave_the_model_alone(tmp_path):
+    frames = []
+    for seed in (1, 2, 4):
+        stomata = shipped().analyse(drawn(seed)[0]).stomata
+        frames.append(saved(tmp_path, seed, drawn(seed)[0], (Label.named(s.box, s.state.value) for s in stomata)))
+    assert teach(shipped(), frames).lesson is None
+
+
+def test_labels_of_one_state_are_not_enough(gaping):
+    frames = [replace(f, labels=tuple(a for a in f.labels if a.is_open), exhaustive=False) for f in gaping[:2]]
+    outcome = teach(shipped(), frames)
+    assert (outcome.lesson, outcome.reading.after) == (None, None)
+    assert "5 open and 5 closed" in outcome.reading.note
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(Lesson("other").to_bytes(), "another base model"), (b"{", "cannot be read")]
+)
+def test_an_unusable_lesson_is_reported_and_measuring_goes_on(tmp_path, content, cause):
+    (tmp_path / "lesson").write_bytes(content)
+    analyser = Analyser(lesson=tmp_path / "lesson")
+    assert cause in analyser.fallback
+    assert analyser.model_hash == shipped().model_hash
+
+
+def test_close_calls_come_first():
+    sure, close, faint = (Stoma((0, 0, 1, 1), s, State.SOPEN, o) for s, o in ((0.95, 0.4), (0.95, 0.11), (0.45, 0.4)))
+    assert min(doubt(close), doubt(faint)) > 3 * doubt(sure)

@@ -1,0 +1,76 @@
+import subprocess
+import sys
+
+import cv2
+import pytest
+import torch
+from typer.testing import CliRunner
+
+from agent.cli import app
+from agent.labelled import LabelledFrame, write_yolo
+from agent.training import finding
+from agent.training.drawn import DrawnLeaves
+from agent.training.examples import Field
+from agent.training.networks import Finder, Reader
+from agent.vision.analyser import Analyser
+from agent.vision.networks import SHIPPED, Networks
+from agent.vision.selftest import check_agreement
+from tests.support.leaves import drawn
+from tests.support.tensorrt_rules import broken_rules
+
+
+def test_training_needs_none_of_the_daemons_libraries():
+    program = "import sys, agent.training.recipe; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"pydantic", "sqlalchemy", "paho", "apscheduler", "alembic"} & set(loaded)
+
+
+def test_giou_of_known_boxes():
+    a = torch.tensor([[0.0, 0, 2, 2]] * 3)
+    b = torch.tensor([[0.0, 0, 2, 2], [1, 1, 3, 3], [4, 0, 6, 2]])
+    overlap, giou = finding.generalised_iou(a, b)
+    assert overlap.tolist() == pytest.approx([1, 1 / 7, 0], abs=1e-5)
+    assert giou.tolist() == pytest.approx([1, 1 / 7 - 2 / 9, -1 / 3], abs=1e-5)
+
+
+def test_boxes_follow_their_stomata_through_augmentation(monkeypatch):
+    monkeypatch.setattr(finding, "_restyle", lambda frames, _: frames)
+    torch.manual_seed(0)
+    examples = next(iter(DrawnLeaves(0, None)))
+    tiles, outlines = torch.zeros(16, 640, 640, 4, dtype=torch.uint8), torch.zeros(16, *examples.outlines.shape[1:])
+    tiles[:, 300:320, 270:330] = 255
+    outlines[:, 0, [Field.X, Field.Y, Field.LENGTH, Field.WIDTH]] = torch.tensor([300.0, 310, 60, 20])
+    frames, boxes, _ = finding.views(tiles, outlines)
+    whole = [(f[0], box) for f, box in zip(frames, boxes[:, 0], strict=True) if box.min() > 10 and box.max() < 245]
+    assert len(whole) >= 5
+    for frame, box in whole:
+        centre = (frame > 128).nonzero().float().mean(0).flip(0) - 1.5
+        assert centre.tolist() == pytest.approx(((box[:2] + box[2:]) / 2).tolist(), abs=1)
+
+
+@pytest.mark.parametrize(("name", "network", "shape"), [("finder", Finder, (228, 324)), ("reader", Reader, (56, 56))])
+def test_the_shipped_weights_are_those_of_the_shipped_onnx(name, network, shape):
+    network = network().eval()
+    network.load_state_dict(torch.load(SHIPPED / f"{name}.pt"))
+    grey = torch.tensor(drawn()[0][: shape[0], : shape[1], 1]).float()[None, None]
+    with torch.no_grad():
+        ours = network(grey)[2].flatten()
+    theirs = torch.tensor(getattr(Networks.load(None, "cpu", None), name).run(grey.numpy())[2]).flatten()
+    assert torch.corrcoef(torch.stack([ours, theirs]))[0, 1] > 0.98
+
+
+def test_train_resumes_and_writes_a_model_that_runs(tmp_path):
+    frame, labels = drawn()
+    cv2.imwrite(str(tmp_path / "leaf.png"), frame)
+    write_yolo([LabelledFrame(tmp_path / "leaf.png", labels)], tmp_path / "data")
+    out, steps = tmp_path / "out", []
+    for _ in range(2):
+        spent = torch.load(out / "checkpoint.pt")["seconds"] if steps else 0
+        arguments = ["train", tmp_path / "data", "--out", out, "--start", SHIPPED, "--minutes", spent / 60 + 0.01]
+        assert CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).exit_code == 0
+        steps.append(torch.load(out / "checkpoint.pt")["finder"]["steps"])
+    assert steps[1] > steps[0] > 0
+    assert broken_rules(out / "finder.onnx") == broken_rules(out / "reader.onnx") == set()
+    assert broken_rules(out / "finder.fp32.onnx") == {"not quantized"}
+    check_agreement(Networks.load(out, "cpu", None), Networks.load(out / "finder.fp32.onnx", "cpu", None))
+    assert Analyser(out).analyse(frame).open_ratio == pytest.approx(0.5, abs=0.15)
