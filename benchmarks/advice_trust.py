@@ -30,7 +30,7 @@ def day_of_trust(steps: list[Step], seed: int, reader: str, fitted: Fitted) -> f
 
 
 def main(
-    first_seed: int = 2000, runs: int = 100, days: int = 30, readers: str = "noise,constant,brightness,fog"
+    first_seed: int = 2000, runs: int = 104, days: int = 30, readers: str = "noise,constant,brightness,fog"
 ) -> None:
     """Half the runs measure the light, and half guess it from the location. Ctrl-C prints those that are complete."""
     done: list[dict[str, float | None]] = []
