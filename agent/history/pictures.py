@@ -1,6 +1,5 @@
 """Stored frames. They are numbered in the order of capture, so no clock can overwrite one or prune the wrong one."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,6 +7,7 @@ from math import inf
 from pathlib import Path
 
 from agent.config import Storage
+from agent.history.files import write_through
 from agent.reading import Reading
 
 MB = 1_000_000
@@ -90,13 +90,5 @@ class Pictures:
             yield from sorted(folder.glob("[0-9]" * 9 + "-*.jpg"))
 
     def _write(self, path: Path, data: bytes) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with self._partial.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            self._partial.replace(path)
-        finally:
-            self._partial.unlink(missing_ok=True)
+        write_through(self._partial, path, data)
         self.bytes += len(data)

@@ -23,7 +23,7 @@ class Retention:
         self._limits, self._history, self._pictures = limits, history, pictures
 
     def prune(self) -> None:
-        """A bounded step; call it after each reading."""
+        """A bounded step; call it every few readings."""
         if self._limits.keep_everything:
             return
         self._thin("pictures", self._limits.thin_pictures_after, self._drop_pictures)

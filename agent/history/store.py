@@ -1,12 +1,12 @@
 """What the daemon writes to the database."""
 
+import json
 from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import insert, select
 
 from agent.clock import Clock, timestamp
 from agent.findings import Stoma
@@ -14,6 +14,9 @@ from agent.history import schema
 from agent.history.database import DamagedHistory, Database, set_aside
 from agent.history.outbox import Outbox
 from agent.reading import Reading
+
+# An unchanged value is not written, which spares the card and lets the daemon start on a full disk.
+_REMEMBER = "INSERT INTO state VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET value = ?2 WHERE value IS NOT ?2"
 
 
 class History:
@@ -56,8 +59,7 @@ class History:
     def remember(self, key: str, value: Any) -> None:
         """Keeps any JSON value through restarts."""
         with self.transaction() as connection:
-            if value != self.recall(key):  # spares the card, and lets the daemon start on a full disk
-                connection.execute(insert(schema.state).prefix_with("OR REPLACE"), {"key": key, "value": value})
+            connection.exec_driver_sql(_REMEMBER, (key, json.dumps(value)))
 
     def recall(self, key: str, default: Any = None) -> Any:
         with self.transaction() as connection:

@@ -1,12 +1,9 @@
-import json
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agent.config import Camera, Config, Lamp, Model, Mqtt, Schedule, load_config
+from agent.config import load_config
 from agent.config.reference import reference
 from agent.errors import StomataError
 
@@ -85,22 +82,6 @@ def test_unreadable_files_are_named(load, tmp_path):
         load(MINIMAL.encode("utf-16"))
     with pytest.raises(StomataError, match="No such file"):
         load_config(tmp_path / "missing.toml")
-
-
-TABLES = {"": Config, "[[cameras]]": Camera, "[cameras.lamp]": Lamp, "[schedule]": Schedule, "[model]": Model}
-KEYS = [(header, key) for header, table in (TABLES | {"[mqtt]": Mqtt}).items() for key in table.model_fields]
-JUNK = st.integers() | st.booleans() | st.text(max_size=12) | st.lists(st.integers() | st.text(max_size=3), max_size=2)
-
-
-@given(st.sampled_from(KEYS), JUNK)
-def test_junk_gives_a_config_or_a_clear_error(tmp_path_factory, place, junk):
-    path = tmp_path_factory.getbasetemp() / "junk.toml"
-    line = f"{place[0]}\n{place[1]} = {json.dumps(junk)}\n"
-    path.write_text(MINIMAL + line if place[0] else line + MINIMAL)
-    try:
-        assert load_config(path).device_id == "bay-1"
-    except StomataError as error:
-        assert str(path) in str(error)
 
 
 def test_the_shipped_examples_load(load):

@@ -112,7 +112,7 @@ def test_keeping_everything_deletes_nothing_even_when_the_disk_is_low(season, mo
 
 def test_the_daemon_thins_and_researchers_see_each_stoma(rig):
     rig.start(storage={"min_free_mb": 0, "thin_pictures_after": "1h"}).reading(1)
-    for _ in range(retention.AT_LEAST):
+    for _ in range(retention.AT_LEAST - 1):
         rig.command("capture")
     last = rig.next_reading(7200)
     rig.settle()
