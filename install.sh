@@ -1,12 +1,13 @@
 #!/bin/sh
 # Installs stomata-agent as a service on JetPack 6 or 7, Raspberry Pi OS or Debian. Run it as root, from a checkout.
 # Running it again upgrades, and keeps the config, the udev rules and the data.
-# ONNXRUNTIME=FILE-OR-URL names an onnxruntime-gpu wheel to use on a Jetson.
+# ONNXRUNTIME=FILE-OR-URL names an onnxruntime-gpu wheel to use on a Jetson, in this and later runs.
 set -eu
 umask 022
 
 checkout=$(dirname "$(readlink -f "$0")")
 venv=/opt/stomata
+chosen=$venv/chosen-onnxruntime
 config=/etc/stomata/config.toml
 rules=/etc/udev/rules.d/70-stomata.rules
 python=/usr/bin/python3
@@ -34,7 +35,8 @@ jetson_index() {
     case $(head -n 1 /etc/nv_tegra_release) in
         "# R36 "*) echo https://pypi.jetson-ai-lab.io/jp6/cu126 ;;
         "# R38 "* | "# R39 "*) echo https://pypi.jetson-ai-lab.io/sbsa/cu130 ;;
-        *) [ -n "${ONNXRUNTIME:-}" ] || fail "this JetPack is neither 6 nor 7; name a wheel for it with ONNXRUNTIME=" ;;
+        *) [ -n "${ONNXRUNTIME:-}" ] || [ -d "$chosen" ] ||
+            fail "this JetPack is neither 6 nor 7; name a wheel for it with ONNXRUNTIME=" ;;
     esac
 }
 
@@ -48,22 +50,31 @@ add_the_user() {
     install -d -m 750 -o stomata -g stomata /var/lib/stomata
 }
 
+install_the_gpu_runtime() {
+    rm -rf "$venv/download"
+    if [ -n "${ONNXRUNTIME:-}" ]; then
+        pip download --no-deps --dest "$venv/download" "$ONNXRUNTIME"
+        rm -rf "$chosen" && mv "$venv/download" "$chosen"
+    fi
+    if [ -d "$chosen" ]; then
+        wheels=$chosen
+    elif [ -n "$index" ]; then
+        wheels=$venv/download
+        pip download --no-deps --dest "$wheels" --index-url "$index" onnxruntime-gpu ||
+            fail "no onnxruntime-gpu from $index; name a wheel for this JetPack with ONNXRUNTIME="
+    else
+        return 0
+    fi
+    pip uninstall --yes onnxruntime onnxruntime-gpu 2> /dev/null  # the two share one folder
+    pip install "$wheels"/*.whl
+    rm -rf "$venv/download"
+}
+
 install_the_program() {
     # An environment does not outlive the version of Python that made it.
     pip --version > /dev/null 2>&1 || "$python" -m venv --clear "$venv"
     pip install "$checkout"
-    if [ -n "$index${ONNXRUNTIME:-}" ]; then
-        wheels=$(mktemp -d)
-        if [ -n "${ONNXRUNTIME:-}" ]; then
-            pip download --no-deps --dest "$wheels" "$ONNXRUNTIME"
-        else
-            pip download --no-deps --dest "$wheels" --index-url "$index" onnxruntime-gpu ||
-                fail "no onnxruntime-gpu from $index; name a wheel for this JetPack with ONNXRUNTIME="
-        fi
-        pip uninstall --yes onnxruntime onnxruntime-gpu 2> /dev/null  # the two share one folder
-        pip install "$wheels"/*.whl
-        rm -r "$wheels"
-    fi
+    install_the_gpu_runtime
     "$venv/bin/python" -c 'import agent.daemon, agent.worker.bench'
     ln -sf "$venv/bin/stomata" /usr/local/bin/stomata
 }

@@ -30,7 +30,14 @@ def load_config(path: Path) -> Config:
         problems = "".join(f"\n  {_key(problem)}: {_cause(problem)}" for problem in error.errors())
         raise StomataError(f"{path} needs correcting:{problems}") from error
     except (ValueError, RecursionError) as error:
-        raise StomataError(f"{path} is not valid TOML: {error}") from error
+        raise StomataError(f"{path} is not valid TOML: {error}{_line_of(error)}") from error
+
+
+def _line_of(error: Exception) -> str:
+    """Escaped, so that a curly quote or an invisible space shows."""
+    if not isinstance(error, tomli.TOMLDecodeError):
+        return ""
+    return f"\n  {error.doc.split(chr(10))[error.lineno - 1]!a:.120}"
 
 
 def section_in(annotation: Any) -> type[Section] | None:

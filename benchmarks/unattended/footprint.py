@@ -2,12 +2,31 @@
 
 import json
 import time
+from collections import Counter
 from pathlib import Path
+
+import psutil
 
 from benchmarks.unattended.site import Heard, Site, pss_mb, site
 from tests.support import eventually
 
 CAPTURES, IDLE_S = 30, 60
+
+
+def alone_mb(family: list[psutil.Process]) -> float:
+    """Their PSS if no other program shared their libraries, which would flatter it."""
+    private, files = 0, Counter[str]()
+    for process in family:
+        for area in process.memory_maps():
+            private += area.anonymous
+            files[area.path] = max(files[area.path], area.rss - area.anonymous)
+    return (private + files.total()) / 1e6
+
+
+def released_mb(process: psutil.Process) -> float:
+    """How far it is below its highest RSS."""
+    status = dict(line.split(":") for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
+    return (int(status["VmHWM"].split()[0]) - int(status["VmRSS"].split()[0])) * 1024 / 1e6
 
 
 def run(here: Site, size: tuple[int, int], stoma_px: int) -> tuple[float, float]:
@@ -18,13 +37,10 @@ def run(here: Site, size: tuple[int, int], stoma_px: int) -> tuple[float, float]
     agent = here.agent().start()
     eventually(lambda: heard, 120)
     family = [agent.process, *agent.process.children(recursive=True)]
-    peak = 0.0
     for number in range(1, CAPTURES):
         agent.browse()
         client.publish("stomata/bay-1/command", json.dumps({"action": "capture"}))
-        while len(heard) <= number:
-            peak = max(peak, sum(map(pss_mb, family)))
-            time.sleep(0.005)
+        eventually(lambda number=number: len(heard) > number, 120)
     assert {payload["status"] for _, _, payload in heard} == {"ok"}
 
     def cpu_s() -> float:
@@ -37,11 +53,9 @@ def run(here: Site, size: tuple[int, int], stoma_px: int) -> tuple[float, float]
         client.publish("house/bay-1", json.dumps({"temperature": 24, "humidity": 65}))
         time.sleep(10)
     idle_pct = 100 * (cpu_s() - before) / IDLE_S
-    held = " + ".join(f"{pss_mb(process):.0f}" for process in family)
-    # PSS falls when other programs map the same libraries; RSS, which counts them twice, does not.
-    rss = sum(process.memory_info().rss for process in family) / 1e6
-    print(f"{size[0]}×{size[1]}, {heard[-1].payload['total']} stomata: PSS {held} MB at rest (RSS {rss:.0f} MB),")
-    print(f"  {peak:.0f} MB at the peak; idle {idle_pct:.2f}% of a core")
+    peak = (held := alone_mb(family)) + sum(map(released_mb, family))
+    print(f"{size[0]}×{size[1]}, {heard[-1].payload['total']} stomata: idle {idle_pct:.2f}% of a core")
+    print(f"PSS {held:.0f} MB, at most {peak:.0f} MB; the kernel's figure here is {sum(map(pss_mb, family)):.0f} MB")
     return peak, idle_pct
 
 

@@ -68,6 +68,7 @@ def test_all_errors_come_at_once(load):
         ('[mqtt]\nhost = "mqtt://broker"', "bare host name"),
         ('[mqtt]\nca_file = "ca.pem"', "needs tls"),
         ("[mqtt\n", "line 5"),
+        ("burst =\xa03", r"burst =\\xa03"),
         ("#" * 1_000_001, "too large"),
     ],
     ids=lambda text: text[:30],
