@@ -30,7 +30,9 @@ def test_the_daemon_carries_on_from_it(rig, listener, file):
     rig.data_dir.mkdir()
     before = contents(shutil.copy(file, rig.data_dir / "history.db"))
     old = before["readings"]
-    assert rig.start().reading(len(old) + 1)["leaf_id"] == old[-1]["leaf_id"]
+    rig.clock.advance(3600)
+    rig.start({"source": "simulated", "width": 800, "height": 600})  # the leaf that it last saw
+    assert rig.reading(len(old) + 1)["leaf_id"] == old[-1]["leaf_id"]
     listener.awaits("leaf-1/backlog", id=old[0]["id"])
     with rig.daemon.history.transaction() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
