@@ -31,7 +31,7 @@ def start(rig, **settings):
 
 def heat_wave(rig, listener, **settings):
     """Calm until the baseline is learned, then too hot."""
-    start(rig, **settings)
+    start(rig, camera={"source": "simulated"}, **settings)
     model = rig.reading(1)["model_hash"]
     on_loop(rig, lambda: rig.daemon.advising.check_labels("leaf-1", model, passed=True))
     set_air(rig, listener, 23, 70)
