@@ -62,6 +62,8 @@ class LocalContrast(nn.Module):
     def forward(self, frames: Tensor) -> Tensor:
         filters = self.filters - self.filters.mean((2, 3), keepdim=True)
         filters = filters * (filters * filters).sum((1, 2, 3), keepdim=True).rsqrt() * GREY_LEVEL
+        if torch.jit.is_tracing():  # TensorRT takes no computed weights
+            filters = torch.tensor(filters.tolist())
         with torch.autocast(frames.device.type, enabled=False):  # half floats would drown faint detail
             detail = functional.conv2d(frames, filters, stride=4)
             energy = functional.avg_pool2d(detail * detail, 4).mean(1, keepdim=True)

@@ -83,7 +83,7 @@ class Analyser:
         whole = _whole(finds, size, typical_px)
         large = np.sqrt(finds.lengths * typical_px) >= 0.85 * SHORTEST_READABLE_PX
         readable = whole & large & (pores.blur <= BLURRIEST_STOMA) & (typical_px >= SHORTEST_READABLE_PX)
-        boxes = finds.boxes.clip(0, np.tile(size, 2))
+        boxes = finds.boxes.clip(0, np.tile(size, 2)).round(1)
         stomata = tuple(map(_stoma, boxes.tolist(), finds.scores.tolist(), pores.openness.tolist(), readable.tolist()))
 
         evidence, judged = scale.evidence(likely), whole & (finds.scores >= scale.LIKELY)
@@ -105,7 +105,7 @@ def _whole(finds: Finds, size: np.ndarray, typical_px: float) -> np.ndarray:
 
 
 def _stoma(box: list[float], score: float, openness: float, readable: bool) -> Stoma:
-    left, top, right, bottom = (round(edge, 1) for edge in box)
+    left, top, right, bottom = box
     openness = round(openness, 4)  # before grading, so that the two agree as printed
     state = grade(openness) if readable else State.UNREADABLE
     return Stoma((left, top, right, bottom), round(score, 3), state, openness if readable else None)

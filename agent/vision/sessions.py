@@ -77,6 +77,7 @@ def session_options(provider: str) -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     options.intra_op_num_threads = min(4, len(os.sched_getaffinity(0)))
+    options.enable_mem_pattern = False  # it keeps a plan for every size of frame, and gains nothing here
     options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would starve the next stage
     if provider == "tensorrt":  # even basic optimisation turns biases into int32, which TensorRT cannot parse
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

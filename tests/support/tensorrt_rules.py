@@ -6,7 +6,7 @@ from onnx import TensorProto, numpy_helper
 SUPPORTED = {
     *("Add", "AveragePool", "Cast", "Concat", "Constant", "Conv", "DequantizeLinear", "Div", "Exp", "Gather", "Gemm"),
     *("Identity", "LeakyRelu", "MaxPool", "Mul", "QuantizeLinear", "ReduceMean", "Reshape", "Resize", "Sqrt", "Sub"),
-    *("ReduceSum", "Transpose", "Shape", "Slice", "Unsqueeze"),
+    *("Transpose", "Shape", "Slice", "Unsqueeze"),
 }
 
 
@@ -31,6 +31,9 @@ def broken_rules(path):
                 broken.add("integer constants")
             if node.op_type == "QuantizeLinear" and node.input[0] not in constants and scale.dims:
                 broken.add("per-channel activations")
+        computed = node.op_type == "Conv" and node.input[1] not in constants
+        if computed and makers[node.input[1]].op_type not in ("Constant", "DequantizeLinear"):
+            broken.add("computed weights")
         if node.name.startswith(("/last", "/score/", "/box/")):
             weights = node.input[1] if node.op_type in ("Conv", "Gemm") else None
             if weights and weights not in constants:
