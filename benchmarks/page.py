@@ -3,6 +3,8 @@
 Run from the repository's root: python -m benchmarks.page
 """
 
+import compileall
+import resource
 import socket
 import subprocess
 import sys
@@ -57,12 +59,13 @@ def configure(folder: Path) -> tuple[Path, str]:
 
 
 def report(name: str, job: Callable[..., object], *arguments: object) -> None:
-    times = []
+    times, before = [], sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     for _ in range(RUNS):
         began = time.perf_counter()
         job(*arguments)
         times.append(time.perf_counter() - began)
-    print(f"{name:58} median {median(times):.3f} s, best {min(times):.3f} s", flush=True)
+    cpu = (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) / RUNS
+    print(f"{name:58} median {median(times):.3f} s" + f", {cpu:.2f} s of CPU" * bool(cpu), flush=True)
 
 
 def time_api(page: Client) -> None:
@@ -125,6 +128,7 @@ def ask_history(config: Path, query: str) -> None:
 
 
 def main(folder: Path) -> None:
+    compileall.compile_dir("agent", quiet=1)  # as an installed copy is
     fill(folder)
     config, url = configure(folder)
     daemon = subprocess.Popen([COMMAND, "run", "--config", config], stderr=subprocess.DEVNULL)

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone, tzinfo
 from enum import Enum
-from itertools import chain
 from typing import Annotated, Any
 
 import typer
@@ -57,10 +56,8 @@ def history(
             wanted = queries.READING_COLUMNS if as_csv or as_json else _TABLE_COLUMNS
             result = queries.readings(connection, selection, TABLE_ROWS if glance else last, wanted)
         rows: Iterable[Sequence[Any]] = result.fetchall()[-last:] if by and last else result
-        if as_csv:
-            export.write_csv(chain([columns(result)], rows), sys.stdout)
-        elif as_json:
-            export.write_json_lines(columns(result), rows, sys.stdout)
+        if as_csv or as_json:
+            sys.stdout.writelines((export.csv_chunks if as_csv else export.json_chunks)(columns(result), rows))
         elif _print_table(columns(result), rows, zone) == TABLE_ROWS and glance:
             typer.echo(f"These are the newest {TABLE_ROWS}; --since shows more.", err=True)
 

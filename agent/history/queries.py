@@ -40,6 +40,14 @@ SELECT label AS start, camera, series_id, sum(readings) AS readings, sum(ok) AS 
 FROM part WHERE :camera IS NULL OR camera = :camera
 GROUP BY key, camera, series_id ORDER BY key, camera, min(first_seq)
 """
+# The same, with nothing left to add up.
+_WHOLE_HOURS = """
+SELECT label_of(hour) AS start, camera, series_id, readings, ok, open, closed,
+    round(1.0 * open / (open + closed), 3) AS open_ratio, open_ratio_min, open_ratio_max,
+    round(openness_sum / openness_count, 3) AS mean_openness
+FROM tally WHERE hour >= :since AND hour < :until AND (:camera IS NULL OR camera = :camera)
+ORDER BY hour, camera, first_seq
+"""
 
 
 @dataclass(frozen=True)
@@ -72,11 +80,16 @@ def readings(
 def summaries(connection: Connection, selection: Selection, period: Period, zone: tzinfo) -> Cursor:
     """A row for each local hour or day, camera and series. Only `ok` readings count towards the ratio."""
     values = selection.values
+    since, until = values["since"] or "", values["until"] or ""
     spans = []
     for day in _days_near_readings(connection, selection):
         for label, start, end in spans_of(day, zone, _HOUR if period == "hour" else None):
-            start, end = max(start, values["since"] or ""), min(end, values["until"] or "")
-            spans.append((label, start, end, start.endswith(_ON_THE_HOUR) and end.endswith(_ON_THE_HOUR)))
+            start, end = max(start, since), min(end, until)
+            if start < end:
+                spans.append((label, start, end, start.endswith(_ON_THE_HOUR) and end.endswith(_ON_THE_HOUR)))
+    if period == "hour" and all(whole for *_, whole in spans):
+        connection.create_function("label_of", 1, {start: label for label, start, *_ in spans}.get)
+        return connection.execute(_WHOLE_HOURS, values)
     return connection.execute(_SUMMARIES, values | {"spans": json.dumps(spans)})
 
 

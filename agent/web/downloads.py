@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from io import StringIO
 from pathlib import Path
 from typing import Literal
 
@@ -20,7 +19,6 @@ from agent.web.backend import backend
 routes = Blueprint("downloads", __name__, url_prefix="/api")
 
 _NEVER_CHANGES = "private, max-age=604800, immutable"
-_ROWS_AT_ONCE = 1000
 _EVENTS = """
 SELECT at, camera, kind, text FROM event
 WHERE at >= :since AND at < :until AND (:camera IS NULL OR coalesce(camera, :camera) = :camera) ORDER BY at, seq"""
@@ -62,11 +60,7 @@ def csv(table: str) -> Response:
                 rows = queries.readings(connection, selection)
             else:
                 rows = connection.execute(_EVENTS, selection.values)
-            batch = [columns(rows)]
-            while batch:
-                export.write_csv(batch, text := StringIO())
-                yield text.getvalue()
-                batch = rows.fetchmany(_ROWS_AT_ONCE)
+            yield from export.csv_chunks(columns(rows), rows)
 
     return Response(lines(), mimetype="text/csv", headers={"Content-Disposition": f"attachment; filename={table}.csv"})
 

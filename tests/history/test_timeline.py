@@ -46,9 +46,10 @@ def test_a_range_holds_its_own_events_and_the_advice_in_force(history, connectio
 
 @pytest.mark.parametrize("zone", ["UTC", "Europe/Amsterdam", "Asia/Kolkata"])
 @pytest.mark.parametrize("period", ["hour", "day"])
-def test_summaries_agree_with_the_readings(history, connection, zone, period):
+@pytest.mark.parametrize("off_the_hour", [timedelta(0), timedelta(minutes=25)])
+def test_summaries_agree_with_the_readings(history, connection, zone, period, off_the_hour):
     fill_season(history, NOON, 3, ["leaf-1", "leaf-2"], every_min=20)
-    selection = queries.Selection("leaf-2", NOON - timedelta(hours=50.5), NOON - timedelta(minutes=70))
+    selection = queries.Selection("leaf-2", *(NOON - timedelta(hours=hours) - off_the_hour for hours in (50, 1)))
     groups = defaultdict(list)
     for row in records(queries.readings(connection, selection)):
         local = parse_timestamp(row["taken_at"]).astimezone(ZoneInfo(zone))
