@@ -1,7 +1,6 @@
 """`stomata teach`"""
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from enum import Enum
@@ -31,14 +30,15 @@ def teach(
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Go back to the model before the last teaching.")] = False,
     export: Annotated[Path | None, typer.Option(metavar="DIR", help="Only write the labels to this folder.")] = None,
+    undo_imports: Annotated[bool, typer.Option("--undo-imports", help="Delete all imported labels.")] = False,
     layout: Annotated[Layout, typer.Option("--format", help="For --export.")] = Layout.coco,
     as_json: JsonLines = False,
 ) -> None:
     """Adapt the model to this crop from your labels. The new model is kept only if it does better."""
     from agent.config import load_config
 
-    if bool(labels) + undo + bool(export) > 1:
-        raise typer.BadParameter("give only one of --labels, --undo and --export")
+    if bool(labels) + undo + bool(export) + undo_imports > 1:
+        raise typer.BadParameter("give only one of --labels, --undo, --export and --undo-imports")
     settings = load_config(config)
     if export:
         count = _export(settings, export, layout)
@@ -46,12 +46,13 @@ def teach(
         return
     frames = _checked(labels) if labels else []
     with _teacher(settings) as call:
-        if undo:
-            call("undo")
-            typer.echo(json.dumps({"undone": True}) if as_json else "The last teaching is undone. Its labels are kept.")
+        if undo or undo_imports:
+            call("undo", "imports" if undo_imports else "teaching")
+            done = "The imported labels are deleted." if undo_imports else "The last teaching is undone."
+            typer.echo(json.dumps({"undone": True}) if as_json else done)
             return
-        for frame in frames:
-            call("adopt", frame, frame.path.read_bytes())
+        for frame, picture in frames:
+            call("adopt", frame, picture)
         report = call("teach")
     typer.echo(json.dumps(report) if as_json else "\n".join(_describe(report)))
 
@@ -67,7 +68,7 @@ def _export(settings: "Config", folder: Path, layout: Layout) -> int:
         raise StomataError(f"{error.filename or folder}: {error.strerror}") from error
 
 
-def _checked(folder: Path) -> list["LabelledFrame"]:
+def _checked(folder: Path) -> list[tuple["LabelledFrame", bytes]]:
     """Labels are kept for good, so nothing is imported unless all of it can be used."""
     from agent.history.labels import marks_of
     from agent.images import read_image
@@ -77,7 +78,7 @@ def _checked(folder: Path) -> list["LabelledFrame"]:
     for frame in frames:
         read_image(frame.path)
         marks_of(frame)
-    return frames
+    return [(frame, frame.path.read_bytes()) for frame in frames]  # now, as the daemon's user may not read them
 
 
 @contextmanager
@@ -88,13 +89,13 @@ def _teacher(settings: "Config") -> Iterator[Callable[..., Any]]:
     from agent.history.store import History
     from agent.service.hatch import call_daemon
     from agent.service.instance import AlreadyRunning, sole_use_of
+    from agent.service.owner import act_as, owner_of
     from agent.service.teacher import Teacher
     from agent.worker.lab import Lab
     from agent.worker.process import Worker
 
     data_dir = settings.data_dir
-    if data_dir.exists() and data_dir.stat().st_uid != os.geteuid():  # the daemon could not use what we wrote
-        raise StomataError(f"Run this as the owner of {data_dir}, such as with `sudo -u stomata`")
+    act_as(owner_of(data_dir))
     with ExitStack() as resources:
         try:
             resources.enter_context(sole_use_of(data_dir))

@@ -121,6 +121,15 @@ class Labels:
         path = FOLDER / f"{name}{frame.path.suffix.lower()}"
         self._store(MarkedFrame(name, None, str(path), frame.exhaustive, marks_of(frame)), picture)
 
+    def drop_imported(self) -> None:
+        """For an import that was a mistake. What was labelled on the page stays."""
+        imported = labelled_frame.c.camera.is_(None)
+        with self._history.transaction() as connection:
+            pictures = connection.scalars(select(labelled_frame.c.picture).where(imported)).all()
+            connection.execute(delete(labelled_frame).where(imported))
+        for picture in pictures:
+            (self._data_dir / picture).unlink(missing_ok=True)
+
     def _stored_picture(self, reading: Record) -> bytes:
         if not reading["picture"] or not (path := self._data_dir / reading["picture"]).is_file():
             raise StomataError("That frame's picture is no longer stored, so it cannot be labelled")

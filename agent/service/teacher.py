@@ -4,6 +4,7 @@ import time
 from dataclasses import asdict
 from datetime import timedelta
 from statistics import fmean
+from typing import Literal
 
 from agent.clock import Clock, timestamp
 from agent.config import Config
@@ -17,7 +18,10 @@ from agent.labelled import LabelledFrame
 from agent.teaching.outcome import Outcome
 from agent.worker.lab import Lab
 
+Undoable = Literal["teaching", "imports"]
+
 DEADLINE = timedelta(minutes=10)
+MOST_FRAMES = 40  # each takes about 2 MB and a third of a second
 SHIFT_FRAMES = 8
 LABELS_TO_JUDGE = 10  # of each state, from the camera that is judged
 PASS_FROM, FAIL_BELOW = 0.8, 0.6  # accuracy; the gap is wide because the hardest crops are labelled first
@@ -37,7 +41,7 @@ class Teacher:
     def teach(self) -> Record:
         began, data_dir = time.monotonic(), self._config.data_dir
         with reader(self._config.database) as connection:
-            marked = marked_frames(connection)
+            marked = frames.spread(marked_frames(connection), MOST_FRAMES)
             each = max(2, SHIFT_FRAMES // len(self._config.cameras))
             stored = [
                 frame
@@ -75,7 +79,10 @@ class Teacher:
         )
         return report
 
-    def undo(self) -> None:
+    def undo(self, what: Undoable = "teaching") -> None:
+        if what == "imports":
+            self.labels.drop_imported()
+            return
         with self._history.transaction():
             self.lessons.undo()
             self._history.add_event("teaching_undone")

@@ -12,7 +12,7 @@ from agent.labelled import LabelledFrame
 from agent.service.advising import Advising
 from agent.service.loop import Loop, Part
 from agent.service.measuring import Measuring
-from agent.service.teacher import Teacher
+from agent.service.teacher import Teacher, Undoable
 
 
 class Teaching(Part):
@@ -43,8 +43,8 @@ class Teaching(Part):
     def teach(self) -> Record:
         return self.begin().result()
 
-    def undo(self) -> None:
-        self._begin(self._teacher.undo).result()
+    def undo(self, what: Undoable = "teaching") -> None:
+        self._begin(lambda: self._teacher.undo(what)).result()
 
     def adopt(self, frame: LabelledFrame, picture: bytes) -> None:
         self._teacher.adopt(frame, picture)

@@ -48,7 +48,7 @@ def suggestions(connection: Connection, camera: str, data_dir: Path) -> Record:
 
 def _is_whole(box: list[float], size: tuple[int, int]) -> bool:
     """The model doubts what the frame's edge cuts off, but so would the grower."""
-    return min(box[0], box[1], size[0] - box[2], size[1] - box[3]) > 2
+    return min(box[0], box[1], size[0] - box[2], size[1] - box[3]) > 0.2 * max(box[2] - box[0], box[3] - box[1])
 
 
 def _doubt(crop: Record) -> float:

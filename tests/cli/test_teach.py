@@ -46,6 +46,8 @@ def test_teaching_with_and_without_the_daemon(teach, labels, rig, tmp_path):
     given, exported = ({frame.labels for frame in read_folder(folder)} for folder in (labels, tmp_path / "out"))
     assert given == exported
     assert "not empty" in teach("--export", tmp_path / "out").stderr
+    assert teach("--undo-imports").exit_code == 0
+    assert "no labels yet" in teach().stderr
 
 
 def test_nothing_is_imported_from_a_folder_with_a_bad_picture(teach, labels, tmp_path):
