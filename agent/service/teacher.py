@@ -24,6 +24,7 @@ DEADLINE = timedelta(minutes=10)
 MOST_FRAMES = 40  # each takes about 2 MB and a third of a second
 SHIFT_FRAMES = 8
 LABELS_TO_JUDGE = 10  # of each state, from the camera that is judged
+EVIDENCE_LASTS = timedelta(days=14)  # older frames say little about the camera as it is now
 PASS_FROM, FAIL_BELOW = 0.8, 0.6  # accuracy; the gap is wide because the hardest crops are labelled first
 
 
@@ -105,7 +106,7 @@ class Teacher:
             return {}
         checks = {}
         for camera in self._config.cameras:
-            own = [frame for frame in marked if frame.camera == camera.id]
+            own = [frame for frame in marked if frame.camera == camera.id and self._is_recent(frame)]
             if min(count_states(own)) < LABELS_TO_JUDGE:
                 continue
             # The held-out figure pools all cameras, and a good one must not carry a bad one.
@@ -115,9 +116,16 @@ class Teacher:
                 continue
             if min(held_out, *agreement) >= PASS_FROM:
                 checks[camera.id] = True
-            elif fmean(agreement) < FAIL_BELOW or (held_out < FAIL_BELOW and len(own) == len(marked)):
+            elif fmean(agreement) < FAIL_BELOW or (
+                held_out < FAIL_BELOW and all(frame.camera == camera.id for frame in marked)
+            ):
                 checks[camera.id] = False
         return checks
+
+    def _is_recent(self, frame: MarkedFrame) -> bool:
+        with reader(self._config.database) as connection:
+            reading = frames.by_id(connection, frame.id)
+        return reading is not None and reading["taken_at"] >= timestamp(self._clock.now() - EVIDENCE_LASTS)
 
 
 def _summary(changed: bool, better: bool, taught_before: bool) -> str:

@@ -1,6 +1,7 @@
 """Walks through the page in Chromium, at a phone's size."""
 
 import pytest
+from selenium.webdriver import Keys
 
 from tests.support import eventually
 from tests.support.browser import DESKTOP, PHONE
@@ -66,7 +67,8 @@ def test_a_season_of_history(rig, browser):
     browser.tap(".picture rect:nth-child(3)")
     eventually(lambda: len(browser.all(".film img")) == 2)
     browser.pictures_load(".film img")
-    browser.press("Close")
+    browser.one("dialog").send_keys(Keys.ESCAPE)
+    eventually(lambda: not browser.all("dialog"))
 
     browser.press("History")
     note = "<img src=x onerror=alert(1)> & <b>watered</b>"

@@ -47,6 +47,11 @@ def test_labels_that_agree_earn_trust_and_random_ones_end_it(page, rig):
     assert teach(page)["checks"] == {"leaf-1": False}
     assert not trusted()
 
+    rig.command("pause")
+    label_all(page, rig, lambda stoma: stoma["state"])
+    rig.clock.advance(15 * 86_400)
+    assert teach(page)["checks"] == {}  # old frames cannot renew it
+
 
 def test_a_pore_is_not_asked_about_twice_in_the_same_state(page):
     crops = page.get("cameras/leaf-1/to-label")["crops"]

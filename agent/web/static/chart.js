@@ -40,7 +40,7 @@ export function Chart({ times, lines, band, span, range, height, marks, heads, p
     const ink = { stroke: () => colour("quiet"), font: "11px system-ui, sans-serif", ticks: { show: false }, gap: 4 };
     const grid = { stroke: () => colour("line"), width: 1 };
     const side = (scale) => lines.find((line) => (line.scale ?? "left") === scale);
-    const axis = (scale) => ({ ...ink, scale, size: 40, space: 28, values: (_, ticks) => ticks.map(side(scale).tick ?? String) });
+    const axis = (scale) => ({ ...ink, scale, size: 40, space: height > 150 ? 32 : 18, values: (_, ticks) => ticks.map(side(scale).tick ?? String) });
     const timeLabel = span[1] - span[0] < 2 * 86400 ? clockTime : shortDate;
     const edge = { scale: "left", width: 0, stroke: "transparent", points: { show: false } };
     const options = {

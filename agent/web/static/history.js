@@ -5,7 +5,7 @@ import { Chart } from "./chart.js";
 import { StoredFrame } from "./frame.js";
 import { Offsets, Ratio, climateOf } from "./now.js";
 import { Card, Empty, Facts, IconButton, Segments, submitted } from "./parts.js";
-import { addDays, dateTime, dayOf, eventKind, longDate, percent, shortDate, signed } from "./words.js";
+import { addDays, dateTime, dayOf, describe, longDate, markOf, percent, shortDate, signed } from "./words.js";
 
 const DAYS = { day: 1, week: 7, season: 182 };
 const FEW_EVENTS = 6;
@@ -49,7 +49,7 @@ function panelsOf(history, now) {
       : [line("open_ratio", "Open", "accent", "", shares)];
   return {
     span,
-    marks: history.events.map((event) => [seconds(event.at), eventKind(event)[1]]).filter(([, kind]) => kind),
+    marks: history.events.map((event) => [seconds(event.at), markOf(event)]).filter(([, kind]) => kind),
     ratio: { times, height: 220, lines: ratios, band: [column("low"), column("high")], range: [0, 1], heads: true },
     climate: [
       pair(line("temperature_c", "Temperature", "heat", " °C"), line("humidity_pct", "Humidity", "water", "%")),
@@ -97,9 +97,9 @@ function Events({ events, camera, onAdded }) {
       </form>
       <ol class="events">
         ${events.slice(0, all ? undefined : FEW_EVENTS).map((event) => {
-          const [title, kind] = eventKind(event);
-          return html`<li style=${{ "--tone": `var(--${kind ?? "unreadable"})` }}>
-            <b>${title}</b><time>${dateTime(event.at)}</time>${event.text && html`<p>${event.text}</p>`}
+          const [title, text] = describe(event);
+          return html`<li style=${{ "--tone": `var(--${markOf(event) ?? "unreadable"})` }}>
+            <b>${title}</b><time>${dateTime(event.at)}</time>${text && html`<p>${text}</p>`}
           </li>`;
         })}
       </ol>
@@ -124,7 +124,10 @@ export function History({ state, camera }) {
     span: panels.span,
     marks: panels.marks,
     picked: frame && seconds(frame.reading.taken_at),
-    onPick: (time) => setFramePath(`cameras/${camera.id}/nearest?at=${new Date(time * 1000).toISOString()}`),
+    onPick(time) {
+      const [drawn] = panels.ratio.times.toSorted((a, b) => Math.abs(a - time) - Math.abs(b - time));
+      setFramePath(`cameras/${camera.id}/nearest?at=${new Date(drawn * 1000).toISOString()}`);
+    },
   };
   const selection = new URLSearchParams({ camera: camera.id, since: data.since, until: data.until });
   const pooled = data.points.some(({ ok }) => ok > 1);
@@ -146,13 +149,13 @@ export function History({ state, camera }) {
               <p class="quiet">
                 ${pooled ? "The band spans the readings pooled in each point." : "The band is the 95% interval."} Tap the chart to see that frame.
               </p>`
-          : html`<${Empty} title="No readings">Nothing was measured ${range === "season" && "by day "}in this ${range}.<//>`}
+          : html`<${Empty} title="No readings">Nothing was measured ${range === "season" && "by day "}in this period.<//>`}
       <//>
       ${panels.climate.length > 0 &&
       html`<${Card} name="late" title=${data.range === "season" ? "Climate, 9 to 17 h" : "Climate"}>${panels.climate.map((panel) => html`<${Chart} ...${panel} ...${shared} />`)}<//>`}
       ${data.points.length > 0 &&
       html`<${Card} name="late" title="Advice">
-        ${panels.advice ? html`<${Chart} ...${panels.advice} ...${shared} />` : html`<p class="quiet">No change was advised in this ${range}.</p>`}
+        ${panels.advice ? html`<${Chart} ...${panels.advice} ...${shared} />` : html`<p class="quiet">No change was advised in this period.</p>`}
         ${panels.advice && data.advice.some((row) => row.observed_only) && html`<p class="quiet">In observe mode these offsets were not sent.</p>`}
       <//>`}
     </div>

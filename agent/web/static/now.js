@@ -61,7 +61,7 @@ function Health({ health, camera }) {
   const hours = health.uptime_s / 3600;
   const rows = [
     ["Camera", trust && (trust.trusted ? `Trusted, by ${trust.by.join(" and ")}` : `Not trusted: ${trust.lacks}`)],
-    ["Broker", health.mqtt_problem ?? "Connected"],
+    ["Broker", health.mqtt_problem?.replace(/\[Errno .*?\] /, "") ?? "Connected"],
     ["Waiting to be sent", health.outbox_depth && counted(health.outbox_depth, "message")],
     ["Model", model],
     ["Disk", `${(health.disk_free_mb / 1000).toFixed(1)} GB free`],
@@ -79,7 +79,7 @@ export function Now({ state, camera }) {
   const climate = reading ? climateOf(reading) : [];
   const waiting = state.health.model === "loading" ? "The model is loading." : "The first picture is on its way.";
   return html`
-    ${state.health.faults.map(
+    ${state.health.faults.toSorted((a, b) => (b.severity === "critical") - (a.severity === "critical")).map(
       ({ code, camera: source, severity, message }) => html`
         <p class="notice wide ${severity === "critical" ? "poor" : "marginal"}">
           <b>${sentence(code)}${source && ` · ${source}`}</b>${message}
@@ -89,7 +89,7 @@ export function Now({ state, camera }) {
       <${Card} name="shot">
         ${frame
           ? html`<${StoredFrame} frame=${frame} />`
-          : html`<${Empty} title=${reading ? "" : "No reading yet"}>${!reading && html`${waiting} <a href="#setup">Set up the microscope</a>`}<//>`}
+          : html`<${Empty} title=${reading ? "" : "No reading yet"}>${!reading && html`${waiting}<br /><a href="#setup">Set up the microscope</a>`}<//>`}
         <footer>
           <p class="quiet">${origin}${frame?.size && reading.total > 0 && "Tap a stoma to see its day."}</p>
           <button onClick=${capture}>Measure now</button>

@@ -22,7 +22,7 @@ const Comparison = ({ title, result }) => html`
   </div>`;
 
 function Report({ report }) {
-  const title = report.undone ? "Undone" : report.kept ? "The model got better" : "The model is unchanged";
+  const title = report.undone ? "Undone" : report.kept ? "The model got better" : "Last teaching";
   return html`
     <${Card} name="report" title=${title} aside=${html`<time class="quiet">${dateTime(report.at)}</time>`}>
       ${!report.undone && html`<p>${report.summary}</p>`}

@@ -14,18 +14,19 @@ export const STATUSES = {
   model_fault: "The model has failed",
 };
 
-const EVENTS = {
-  note: ["Note", "note"],
-  leaf_changed: ["Leaf changed", "series"],
-  model_changed: ["Model changed", "series"],
-  settings_changed: ["Settings changed", "series"],
-  alert_raised: ["Alert", "alert"],
-};
+const MARKS = { note: "note", leaf_changed: "series", model_changed: "series", settings_changed: "series", alert_raised: "alert" };
 
 export const sentence = (word) => word[0].toUpperCase() + word.slice(1).replaceAll("_", " ");
 
-/** An event's title, and its kind of mark on the charts, if it has one. */
-export const eventKind = ({ kind }) => EVENTS[kind] ?? [sentence(kind), null];
+/** An event's title and text. An alert's text begins with its code. */
+export function describe(event) {
+  const [, code, message] = (event.kind.startsWith("alert") && event.text.match(/^(\w+): (.*)/s)) || [];
+  if (!code) return [sentence(event.kind), event.text];
+  return event.kind === "alert_raised" ? [sentence(code), message] : [`${sentence(code)} cleared`];
+}
+
+/** An event's kind of mark on the charts, if it has one. */
+export const markOf = ({ kind }) => MARKS[kind];
 
 export const percent = (ratio) => (ratio == null ? "–" : `${Math.round(100 * ratio)}%`);
 export const signed = (value, unit) => `${value > 0 ? "+" : value < 0 ? "−" : ""}${+Math.abs(value).toFixed(1)}${unit}`;
