@@ -34,5 +34,5 @@ def judge(analysis: Analysis, um_per_px: float | None) -> Verdict:
     if length < COMFORTABLE_PX:
         return Verdict("marginal", f"Stomata are {length:.0f} pixels long. Zoom in until they are {COMFORTABLE_PX}.")
     if analysis.count(State.UNREADABLE) > MOST_UNREADABLE * len(analysis.stomata):
-        return Verdict("marginal", "Much of the field is out of focus. Hold the leaf flatter.")
+        return Verdict("marginal", "Many stomata are blurred or cut by the edge. Hold the leaf flatter, or zoom out.")
     return Verdict("good", "These optics resolve the pores.")

@@ -25,6 +25,7 @@ def test_logging_in_to_a_device_with_no_readings(rig, browser, tmp_path):
 
 
 def test_setting_up(serve, rig, browser):
+    rig.breaks("wide-field")
     page = serve({"lamp": {"type": "command", "on": rig.notes("on"), "off": rig.notes("off")}})
     browser.open(f"{page.url}#setup")
     browser.press("Start preview")
@@ -43,7 +44,7 @@ def test_setting_up(serve, rig, browser):
     browser.sees("Tap the other end")
     browser.tap(".picture", 0.75)
     browser.one("[name=um]").send_keys("100\n")
-    assert eventually(scale) == pytest.approx(100 / 320, rel=0.01)
+    assert eventually(scale) == pytest.approx(100 / 480, rel=0.01)
 
     rig.breaks("micrometer")
     browser.press("Find the ticks")

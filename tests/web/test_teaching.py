@@ -1,4 +1,5 @@
 import shutil
+from collections import defaultdict
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -32,7 +33,7 @@ def teach(page):
     return page.get("teaching")["report"]
 
 
-def test_labels_that_agree_earn_trust_and_random_ones_end_it(page, rig):
+def test_labels_that_agree_earn_trust_and_contrary_ones_end_it(page, rig):
     def trusted():
         rig.settle()
         return page.get("now")["health"]["trust"]["leaf-1"]["trusted"]
@@ -42,8 +43,8 @@ def test_labels_that_agree_earn_trust_and_random_ones_end_it(page, rig):
     assert teach(page)["checks"] == {"leaf-1": True}
     assert trusted()
 
-    turns = iter(["open", "closed", "closed", "open", "closed"] * 100)
-    label_all(page, rig, lambda _: next(turns))
+    turns = defaultdict(lambda: iter(["open", "closed", "stoma"]))  # no model can get more than half of these right
+    label_all(page, rig, lambda stoma: next(turns[stoma["track"]]))
     assert teach(page)["checks"] == {"leaf-1": False}
     assert not trusted()
 
