@@ -8,7 +8,7 @@ from statistics import fmean
 Box = tuple[float, float, float, float]
 
 
-class _Word(str, Enum):
+class Word(str, Enum):
     """A word with a number beside it, for consumers that drop strings. Append only: the order is the code."""
 
     def __str__(self) -> str:
@@ -19,7 +19,7 @@ class _Word(str, Enum):
         return list(type(self)).index(self)
 
 
-class Status(_Word):
+class Status(Word):
     OK = "ok"
     DARK = "dark"
     OVEREXPOSED = "overexposed"
@@ -32,7 +32,7 @@ class Status(_Word):
     MODEL_FAULT = "model_fault"
 
 
-class State(_Word):
+class State(Word):
     CLOSED = "closed"
     SOPEN = "sopen"
     MOPEN = "mopen"

@@ -1,9 +1,9 @@
 """Why the advice is what it is."""
 
-from agent.findings import _Word
+from agent.findings import Word
 
 
-class Reason(_Word):
+class Reason(Word):
     COMFORTABLE = "comfortable"
     DRY_AIR = "dry_air"
     HOT = "hot"

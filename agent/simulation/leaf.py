@@ -9,16 +9,18 @@ from agent.simulation.drawing import debris, microscope, stoma, tissue
 from agent.simulation.drawing.canvas import Lighting, Patch, Traits, log_uniform, noise
 
 Painter = Callable[[Patch, Traits, Lighting, float], float]
+FIRST_TRAINING_SPECIES = 2**20  # lower ones are left to tests and the simulated microscope, so that theirs are unseen
 
 
 @dataclass(frozen=True)
 class Specimen:
     """What kind of leaf it is and how well it is photographed. The defaults are a good installation."""
 
+    species: int = 0  # decides the look of the stomata and the light; the first is easy to read
     grass: bool = False
     lighting: Lighting = Lighting.REFLECTED
     stoma_px: float = 64
-    spacing: float = 2.5  # typical distance between stomata, in stoma lengths
+    spacing: float = 2.0  # typical distance between stomata, in stoma lengths
     blur: float = 0.012  # at the sharpest place, in stoma lengths
     tilt: float = 0.003  # how much more blur the leaf's unevenness adds
     exposure: float = 0.42
@@ -29,6 +31,7 @@ class Specimen:
     def random(cls, rng: np.random.Generator) -> "Specimen":
         grass = rng.random() < 0.42
         return cls(
+            species=int(rng.integers(FIRST_TRAINING_SPECIES, 2**62)),
             grass=grass,
             lighting=list(Lighting)[rng.choice(3, p=[0.62, 0.13, 0.25] if grass else [0.42, 0.38, 0.2])],
             stoma_px=rng.uniform(42, 66),
@@ -81,7 +84,8 @@ class Leaf:
     def draw(self, openness: Sequence[float]) -> tuple[np.ndarray, list[DrawnStoma]]:
         """A BGR frame with one openness for each of `sites`, and the truth about it."""
         specimen, canvas, truth = self.specimen, self._canvas.copy(), []
-        species, look, *individuals = np.random.SeedSequence(self._seed).generate_state(len(self.sites) + 2).tolist()
+        species, look = np.random.SeedSequence(specimen.species).generate_state(2).tolist()
+        individuals = np.random.SeedSequence(self._seed).generate_state(len(self.sites)).tolist()
         for site, individual, pore in zip(self.sites, individuals, openness, strict=True):
             patch = canvas.around(site.x, site.y, site.angle, site.length_px)
             width = self._paint(patch, Traits(species, individual), specimen.lighting, pore)

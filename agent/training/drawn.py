@@ -16,7 +16,6 @@ from agent.vision.geometry import SLIGHTLY_OPEN
 
 LEAVES_PER_DELIVERY = 4
 PATCHES_PER_LEAF = 12
-FIRST_SEED = 2**20  # lower seeds are left to tests and the simulated microscope, so that theirs are unseen leaves
 
 
 class DrawnLeaves(IterableDataset):
@@ -31,7 +30,7 @@ class DrawnLeaves(IterableDataset):
             yield join([self._draw(rng) for _ in range(LEAVES_PER_DELIVERY)])
 
     def _draw(self, rng: np.random.Generator) -> Examples:
-        seed, size = int(rng.integers(FIRST_SEED, 2**62)), (TILE_PX, TILE_PX)
+        seed, size = int(rng.integers(2**62)), (TILE_PX, TILE_PX)
         everywhere = np.full(size, 255, np.uint8)
         if rng.random() < 0.1:
             decoys = np.full((4, len(Field)), np.nan, np.float32)  # crops in which the reader must find nothing to read

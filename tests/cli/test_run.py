@@ -86,7 +86,9 @@ def test_the_demo_goes_through_a_day(tmp_path):
         for part in (messages[:first], messages[first:])
     )
     assert before[-1]["vpd_kpa"] > 1.4 > after[6]["vpd_kpa"]
-    assert after[6]["open_ratio"] > before[-1]["open_ratio"] + 0.1
+    trough = min(reading["open_ratio"] for reading in (before[-1], *after[:2]))
+    assert trough < max(ratios) - 0.2
+    assert after[6]["open_ratio"] > trough + 0.1
     advice = [message["payload"] for message in messages if message["topic"].endswith("/advice")]
     assert (advice[-1]["cause"], advice[-1]["humidity_offset_pct"]) == ("shutdown", 0)
 

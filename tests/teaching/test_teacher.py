@@ -28,7 +28,7 @@ def gaping(tmp_path_factory):
     """A crop whose closed stomata gape, so that the untaught model calls them all open."""
     folder, frames = tmp_path_factory.mktemp("gaping"), []
     for seed in range(1, 6):
-        leaf = Leaf(seed, (640, 480), Specimen(stoma_px=48, spacing=2.0))
+        leaf = Leaf(seed, (640, 480), Specimen(stoma_px=48))
         frame, truth = leaf.draw([0.2 if n % 2 else 0.5 for n in range(len(leaf.sites))])
         labels = [Label((s.x - 24, s.y - 24, s.x + 24, s.y + 24), s.openness > 0.3) for s in truth]
         frames.append(saved(folder, seed, frame, labels))

@@ -55,7 +55,7 @@ def test_seams_neither_double_nor_lose_stomata(monkeypatch):
 def test_closed_stomata_are_found_and_read_as_often_as_open_ones():
     read = {0.0: 0, 0.3: 0}
     for seed in range(6):
-        leaf = Leaf(seed, (640, 480), Specimen(stoma_px=48, spacing=2.0, blur=0.02))
+        leaf = Leaf(seed, (640, 480), Specimen(species=seed, stoma_px=48, blur=0.02))
         for openness in read:
             analysis = shipped().analyse(leaf.draw([openness] * len(leaf.sites))[0], 50)
             read[openness] += analysis.open + analysis.closed

@@ -116,6 +116,7 @@ def repeats_its_first_answer():
     return lambda outputs: first.setdefault(tuple(output.shape for output in outputs), outputs)
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
 @pytest.mark.parametrize(
     "spoil",
     [repeats_its_first_answer(), lambda o: [o[0] * 0 - 20, *o[1:]], lambda o: [x * np.nan for x in o]],
