@@ -18,8 +18,8 @@ from benchmarks.unattended.site import Heard, Site, site
 from tests.support import eventually
 
 START = datetime(2027, 3, 1, tzinfo=timezone.utc)
-FRAME, STOMA_PX = (400, 300), 40
-PICTURES_MB, DATABASE_MB, LOG_MB = 50, 20, 9  # small caps, so that both are reached
+FRAME, STOMA_PX = (320, 240), 40  # six stomata, so that the run takes minutes
+PICTURES_MB, DATABASE_MB, LOG_MB = 80, 22, 9  # small caps, so that both are reached
 SAMPLES = 13
 
 
@@ -33,7 +33,8 @@ def run(here: Site, cycles: int) -> None:
         client.publish("house/bay-1", json.dumps({"temperature": 24, "humidity": 65}))
 
     client = here.subscribe(["stomata/+/+/reading", "stomata/+/+/backlog"], receive)
-    agent = here.agent(extra=f"[storage]\nmax_pictures_mb = {PICTURES_MB}\nmax_database_mb = {DATABASE_MB}\n")
+    caps = f"[storage]\nmax_pictures_mb = {PICTURES_MB}\nmax_database_mb = {DATABASE_MB}\n"
+    agent = here.agent(extra=f"{caps}[model]\nmin_readable = 3\n")
     daemon = Daemon(load_config(agent.config), FastClock(START, stride_s=600))
     thread = threading.Thread(target=daemon.run)
     thread.start()
