@@ -47,6 +47,8 @@ def check(config: Config, credentials: Credentials) -> Iterator[Check]:
         elif isinstance(greeting, Closed):
             remedy = next(remedy for sign, remedy in _REMEDIES.items() if sign in greeting.reason)
             yield fail("broker", f"{address}: {greeting.reason}", remedy)
+    except OSError as error:
+        yield fail("broker", f"{address}: {error}", "Bring the network up, its loopback interface included")
     finally:
         connection.abandon()
 

@@ -127,7 +127,7 @@ def test_the_whole_daemon_steps_from_1970_to_today_with_at_most_one_extra_captur
 
 def test_the_manual_names_a_real_test_for_each_failure():
     rows = re.findall(r"^\| (\d+) \|.*\|(.*)\|$", (ROOT / "docs/faults.md").read_text(), re.MULTILINE)
-    assert len(rows) > 20
+    assert [int(number) for number, _ in rows] == list(range(1, 26))
     tests = {
         name for file in ROOT.glob("tests/**/test_*.py") for name in re.findall(r"def (test_\w+)", file.read_text())
     }
