@@ -4,6 +4,7 @@ Run from the repository's root: python -m benchmarks.page
 """
 
 import compileall
+import os
 import resource
 import socket
 import subprocess
@@ -26,12 +27,13 @@ CAMERAS = [f"leaf-{n}" for n in range(1, 5)]
 COMMAND = str(Path(sys.executable).with_name("stomata"))
 QUERIES = ["", "--since 24h", "--camera leaf-1 --since 7d --csv", "--by day", "--by hour", "--csv"]
 RUNS = 5
+RANGES = [(2, "week"), (3, "season")]
 # Resolves when the selector matches, and the browser has painted.
 AWAIT = """
 const [selector, done] = arguments;
 const look = () => requestAnimationFrame(() => (document.querySelector(selector) ? done(performance.now()) : look()));
 look();"""
-VIEWS = {"now": ".picture rect", "history": ".chart canvas", "teach": ".crop img", "setup": ".facts"}
+VIEWS = {"now": ".now .picture rect", "history": ".chart canvas", "teach": ".crop img", "setup": ".setup .facts"}
 
 
 def fill(folder: Path) -> None:
@@ -87,9 +89,10 @@ def time_api(page: Client) -> None:
 def time_views(url: str) -> None:
     browser = Browser()
 
-    def choose(name: str, shown: str) -> float:
-        press = f"[...document.querySelectorAll('button')].find((b) => b.innerText === '{name}').click()"
-        began = browser.driver.execute_script(f"{press}; return performance.now()")
+    def choose(control: str, shown: str) -> float:
+        began = browser.driver.execute_script(
+            "document.querySelector(arguments[0]).click(); return performance.now()", control
+        )
         return browser.driver.execute_async_script(AWAIT, shown) - began
 
     try:
@@ -99,10 +102,16 @@ def time_views(url: str) -> None:
                 browser.open(f"{url}#{view}")
                 times.append(browser.driver.execute_async_script(AWAIT, shown))
             print(f"Chromium loads and draws {view:33} median {median(times) / 1000:.3f} s", flush=True)
+        rounds = [[choose(f"nav [href='#{view}']", shown) for view, shown in VIEWS.items()] for _ in range(RUNS)]
+        for view, times in zip(VIEWS, zip(*rounds, strict=True), strict=True):
+            print(f"Chromium turns to {view:40} median {median(times) / 1000:.3f} s")
         browser.open(f"{url}#history")
         browser.one(".chart canvas")
-        rounds = [[choose(name, f"[data-range={name.lower()}]") for name in ("Week", "Season")] for _ in range(RUNS)]
-        for name, times in zip(("week", "season"), zip(*rounds, strict=True), strict=True):
+        rounds = [
+            [choose(f"[aria-label=Range] :nth-child({n})", f"[data-range={name}]") for n, name in RANGES]
+            for _ in range(RUNS)
+        ]
+        for (_, name), times in zip(RANGES, zip(*rounds, strict=True), strict=True):
             print(f"Chromium turns to a {name:38} median {median(times) / 1000:.3f} s")
     finally:
         browser.driver.quit()
@@ -140,6 +149,7 @@ def main(folder: Path) -> None:
         print(f"The daemon and its worker now take {pss_mb(daemon.pid):.0f} MB (PSS)")
         for query in QUERIES:
             report(f"stomata history {query}", ask_history, config, query)
+        print(f"Load: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     finally:
         daemon.terminate()
         daemon.wait()
