@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from agent.errors import StomataError
 from agent.findings import Box
+from agent.memory import never_keep_frames
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -33,6 +34,7 @@ def crop(picture: Path, box: Box) -> bytes:
 def _crop(picture: Path, box: Box) -> bytes:
     from PIL.Image import Resampling
 
+    never_keep_frames()
     with _opened(picture) as image:
         side = max(4, round(min(CROP_SPAN * max(box[2] - box[0], box[3] - box[1]), *image.size)))
         left, top = round((box[0] + box[2] - side) / 2), round((box[1] + box[3] - side) / 2)

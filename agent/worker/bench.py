@@ -15,6 +15,7 @@ from agent.config import Camera, Model
 from agent.findings import Status, Stoma
 from agent.images import encode_jpeg
 from agent.labelled import LabelledFrame
+from agent.memory import give_back_memory
 from agent.teaching.outcome import Outcome
 from agent.vision.analyser import Analyser
 from agent.vision.calibration import micrometer_pitch
@@ -60,6 +61,7 @@ class Bench:
     def close(self, camera_id: str) -> None:
         if source := self._sources.get(camera_id):
             source.close()
+        give_back_memory()
 
     def frame(self) -> Frame:
         height, width = self._frame.shape[:2]
@@ -69,7 +71,9 @@ class Bench:
         analysis = self._analyser.analyse(self._frame, self._stoma_px.get((camera_id, leaf_id)))
         # After a bad frame the scale is sought afresh: someone may have turned the zoom.
         self._stoma_px[camera_id, leaf_id] = analysis.stoma_px if analysis.status is Status.OK else None
-        return Examined(analysis, encode_jpeg(annotate(self._frame, analysis)))
+        examined = Examined(analysis, encode_jpeg(annotate(self._frame, analysis)))
+        give_back_memory()
+        return examined
 
     def follow(self, state: dict | None, size: tuple[int, int], stomata: tuple[Stoma, ...]) -> tuple[Any, ...]:
         """The daemon keeps the tracker's state, so that it outlives this process."""
@@ -85,6 +89,7 @@ class Bench:
         shrink = min(1.0, PREVIEW_PX / max(width, height))
         small = cv2.resize(frame, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
         pitch = micrometer_pitch(frame) if ruler else None
+        give_back_memory()
         return Glimpse((width, height), encode_jpeg(small), sharpness(frame), analysis, pitch)
 
     def teach(self, frames: list[LabelledFrame]) -> Outcome:
