@@ -11,8 +11,8 @@ from agent.teaching.regression import Questions, fit
 from agent.vision.finder import NEVER, Survey
 from agent.vision.lesson import Correction
 
-PENALTY = 0.05
-FAINTEST_PEAK = 0.01
+PENALTY = 0.5
+STIRRING = 0.005  # a score
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,15 @@ class FindingExercise:
         """Where the grower has not said, the network's own answer stands, at a lower weight."""
         survey, frame = self.survey, self.frame
         truth = np.zeros_like(survey.scores) if frame.exhaustive else survey.scores.copy()
-        weights = survey.peaks(FAINTEST_PEAK) * (1.0 if frame.exhaustive else 0.2)
-        weights[::6, ::6] += 0.2  # plain background, which must stay so
+        # Any cell could become a peak, so all are asked; of the plain background, a sample stands for the rest.
+        weights = np.where(survey.scores > STIRRING, 0.2, 0.0)
+        weights[::3, ::3] += 1.8 * (weights[::3, ::3] == 0)
+        weights[survey.peaks(STIRRING)] = 1.0 if frame.exhaustive else 0.2
         centres = survey.centres
         verdicts = [(box, False, False) for box in frame.rejected] + [(a.box, True, a.doubtful) for a in frame.labels]
         for box, is_stoma, doubtful in verdicts:
             inside = ((centres >= box[:2]) & (centres <= box[2:])).all(2)
-            weights[inside] = 0
+            weights[inside], truth[inside] = 0 if doubtful else 0.2, survey.scores[inside] * is_stoma
             if inside.any() and not doubtful:
                 best = np.unravel_index(np.where(inside, survey.logits, -np.inf).argmax(), inside.shape)
                 truth[best], weights[best] = is_stoma, 1

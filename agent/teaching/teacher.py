@@ -41,7 +41,7 @@ def _examine(subject: ModuleType, exercises: Sequence[object]) -> tuple[Correcti
         attempts += [(exercises[n], correction) for n in held_out]
     before, after = subject.mark([(exercise, None) for exercise in exercises]), subject.mark(attempts)
     if after < before + WORTHWHILE:
-        return None, Comparison(before, after, False, "No better than the untaught model, which stays.")
+        return None, Comparison(before, after, False, "No better than the untaught model.")
     return subject.learn(exercises), Comparison(before, after, True, "Better on frames that it did not learn from.")
 
 

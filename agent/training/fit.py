@@ -71,7 +71,7 @@ def _learners(sources: list[Examples], start: Sequence[Path], device: str) -> di
     tile_weights = np.concatenate([np.full(len(s.tiles), (len(s.pores) + 1) ** 0.6 / len(s.tiles)) for s in sources])
     tiles = Pool(real.tiles, real.outlines, tile_weights, room, device)
     patches = Pool(real.patches, real.pores, _patch_weights(real.pores), 16 * room, device)
-    networks = {"finder": Finder(), "reader": Reader()}
+    networks: dict[str, nn.Module] = {"finder": Finder(), "reader": Reader()}
     if start:
         for name, network in networks.items():
             network.load_state_dict(_mean_weights([folder / f"{name}.pt" for folder in start]))

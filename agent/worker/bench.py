@@ -93,7 +93,7 @@ class Bench:
         return Glimpse((width, height), encode_jpeg(small), sharpness(frame), analysis, pitch)
 
     def teach(self, frames: list[LabelledFrame]) -> Outcome:
-        from agent.teaching import teach
+        from agent.teaching.teacher import teach
 
         return teach(self._analyser, frames)
 
