@@ -19,14 +19,14 @@ from agent.labelled import LabelledFrame, read_labels
 from agent.simulation.drawing.leafless import leafless
 from agent.vision.analyser import Analyser
 
-SENSOR_NOISE = 2.0  # grey levels in each colour, after dimming
+SENSOR_NOISES = (2, 3)  # grey levels in each colour, after dimming
 BLURS = (0.01, 0.02, 0.03, 0.04, 0.06)  # Gaussian sigma, in stoma lengths
 SHRINKS = (0.8, 0.65, 0.5, 0.4, 0.3)
 rng = np.random.default_rng(0)
 
 
-def dimmed(frame: np.ndarray) -> np.ndarray:
-    return np.clip(frame / 4 + rng.normal(0, SENSOR_NOISE, frame.shape), 0, 255).round().astype(np.uint8)
+def dimmed(frame: np.ndarray, noise: float) -> np.ndarray:
+    return np.clip(frame / 4 + rng.normal(0, noise, frame.shape), 0, 255).round().astype(np.uint8)
 
 
 def moves(before: list[Analysis], after: list[Analysis]) -> list[float]:
@@ -53,16 +53,11 @@ def spoil(analyser: Analyser, labels: Path) -> None:
     frames = read_labels(labels)
     pictures = [read_image(frame.path) for frame in frames]
     plain = [analyser.analyse(picture) for picture in pictures]
-    dim = [analyser.analyse(dimmed(picture)) for picture in pictures]
-    ok = [
-        (picture, analysis)
-        for picture, analysis in zip(pictures, plain, strict=True)
-        if analysis.open_ratio is not None
-    ]
-    print(
-        f"{labels.parent.name}: {len(ok)} of {len(frames)} ok; {finding(frames, plain)}, dimmed {finding(frames, dim)}"
-    )
-    print(describe("dimmed", moves(plain, dim)))
+    ok = [(picture, a) for picture, a in zip(pictures, plain, strict=True) if a.open_ratio is not None]
+    print(f"{labels.parent.name}: {len(ok)} of {len(frames)} ok; {finding(frames, plain)}")
+    for noise in SENSOR_NOISES:
+        dim = [analyser.analyse(dimmed(picture, noise)) for picture in pictures]
+        print(f"{describe(f'dim, noise {noise}', moves(plain, dim))}; {finding(frames, dim)}")
     ok = ok[:: 1 + len(ok) // 13]
     for blur in BLURS:
         after = [analyser.analyse(cv2.GaussianBlur(p, (0, 0), blur * (a.stoma_px or 0))) for p, a in ok]

@@ -18,7 +18,7 @@ from agent.vision.selftest import best_networks
 MIN_SCORE = 0.4
 SHORTEST_READABLE_PX = 24
 # In stoma lengths. A frame is refused, by its median stoma, well before single stomata drop out and skew its ratio.
-BLURRIEST_STOMA, BLURRIEST_FRAME = 0.045, 0.0265
+BLURRIEST_STOMA, BLURRIEST_FRAME = 0.045, 0.028
 
 
 class Analyser:
