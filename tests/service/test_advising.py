@@ -64,7 +64,7 @@ def test_advice_is_stored_with_evidence_repeated_and_withdrawn_at_shutdown(rig, 
     rig.stop()
     assert listener.awaits("advice", cause="shutdown")["temperature_offset_c"] == 0
 
-    start(rig)
+    start(rig, camera={"source": "simulated"})
     trust = on_loop(rig, rig.daemon.advising.health)["trust"]["leaf-1"]
     assert trust["by"] == ["labels"]
     assert trust["baseline"] >= 0.35

@@ -55,10 +55,13 @@ def test_labels_that_agree_earn_trust_and_contrary_ones_end_it(page, rig):
 
 
 def test_a_pore_is_not_asked_about_twice_in_the_same_state(page):
+    def sights(crops):
+        return {(crop["track"], crop["state"]) for crop in crops}
+
     crops = page.get("cameras/leaf-1/to-label")["crops"]
-    assert len({crop["track"] for crop in crops}) == len(crops) > 5
+    assert len(sights(crops)) == len(crops) > 5
     page.act(f"readings/{crops[0]['reading']}/marks", marks=[{"box": crops[0]["box"], "verdict": "rejected"}])
-    assert {crop["track"] for crop in page.get("cameras/leaf-1/to-label")["crops"]} == {c["track"] for c in crops[1:]}
+    assert sights(page.get("cameras/leaf-1/to-label")["crops"]) == sights(crops[1:])
     assert not teach(page)["kept"]
 
 
