@@ -76,7 +76,12 @@ class Browser:
         eventually(pressed)
 
     def tap(self, selector, across=0.5, down=0.5):
-        area = self._reveal(self.one(selector))
+        def laid_out():
+            with suppress(StaleElementReferenceException):  # a chart is rebuilt when its data or width changes
+                area = self._reveal(self.one(selector))
+                return area if area["width"] and area == self._reveal(self.one(selector)) else None
+
+        area = eventually(laid_out)
         actions = ActionBuilder(self.driver, duration=0)
         place = round(area["x"] + across * area["width"]), round(area["y"] + down * area["height"])
         actions.pointer_action.move_to_location(*place).click()
