@@ -15,7 +15,7 @@ from statistics import median
 
 import numpy as np
 
-ROUNDS = 5
+ROUNDS = 20
 
 
 def yolo_jobs(model: str) -> list[Callable]:

@@ -18,7 +18,7 @@ STOMATAL_LAG = 15 * MINUTE
 CLOCK_IS_SET_AFTER = 1_400_000_000  # a board without a battery wakes in 1970 or 2000
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=512)
 def _sun_height(latitude: float, longitude: float, minute: int) -> float:
     when = datetime.fromtimestamp(minute * 60, timezone.utc)
     return sin(radians(elevation(Observer(latitude, longitude), when, with_refraction=False)))

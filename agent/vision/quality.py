@@ -1,9 +1,8 @@
 """Measures of a whole frame that need no model."""
 
-from collections.abc import Iterable
-
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from agent.findings import Status
 
@@ -43,7 +42,7 @@ def brightness(grey: np.ndarray) -> float:
     return float(grey[::8, ::8].mean()) / 255
 
 
-def sharpness(frame: np.ndarray, without: Iterable[np.ndarray] = ()) -> float:
+def sharpness(frame: np.ndarray, without: ArrayLike = ()) -> float:
     """Fine detail over brightness, in per cent. Halving the frame first keeps most sensor noise out of it.
 
     Leave `without` the stomata's boxes to tell fog from closure, since open pores add detail of their own.
@@ -51,7 +50,7 @@ def sharpness(frame: np.ndarray, without: Iterable[np.ndarray] = ()) -> float:
     grey = to_grey(frame)
     half = cv2.resize(grey, (max(1, grey.shape[1] // 2), max(1, grey.shape[0] // 2)))
     mask = np.ones_like(half)
-    for left, top, right, bottom in (np.maximum(0, box // 2).astype(int) for box in without):
+    for left, top, right, bottom in (np.maximum(0, without) // 2).astype(int).tolist():
         mask[top:bottom, left:right] = 0
     detail = cv2.norm(cv2.Laplacian(half, cv2.CV_16S), cv2.NORM_L2, mask) / max(1, cv2.countNonZero(mask)) ** 0.5
     return 100 * detail / max(1.0, cv2.mean(half, mask)[0])

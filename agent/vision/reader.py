@@ -12,9 +12,9 @@ from agent.vision.geometry import CROP_PX, CROP_SPAN, FULLY_OPEN, MODERATELY_OPE
 from agent.vision.lesson import Correction
 from agent.vision.sessions import InputRange, Network
 
-BATCH = 32
-CLOSE_CALL = 0.05
-INPUT = InputRange("crops", *((count, 1, CROP_PX, CROP_PX) for count in (1, BATCH, BATCH)))
+BATCH = 64
+CLOSE_CALL = 0.04
+INPUT = InputRange("crops", *((count, 1, CROP_PX, CROP_PX) for count in (1, BATCH // 2, BATCH)))
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Reader:
 
     def read(self, grey: np.ndarray, finds: Finds, typical_px: float) -> Pores:
         spans = CROP_SPAN * np.sqrt(finds.lengths * typical_px)  # steadier than each box's own length
-        crops = np.array([crop(grey, centre, span) for centre, span in zip(finds.centres, spans, strict=True)])
+        crops = np.array([crop(grey, *place) for place in np.column_stack([finds.centres, spans]).tolist()])
         outputs = self._look(crops)
         close_calls = np.abs(outputs[0] - SLIGHTLY_OPEN) < CLOSE_CALL
         if close_calls.any():  # these get a second look, in a mirror
@@ -49,15 +49,14 @@ class Reader:
         return [openness + self._correction(features) if self._correction else openness, blur, features]
 
 
-def crop(grey: np.ndarray, centre: np.ndarray, span: float) -> np.ndarray:
-    """One cubic interpolation: anything softer would wash out a narrow pore, which then reads as closed."""
-    if span > 1.4 * CROP_PX:
-        square = cv2.getRectSubPix(grey, (round(span), round(span)), (centre - 0.5).tolist())
-        return cv2.resize(square, (CROP_PX, CROP_PX), interpolation=cv2.INTER_AREA)
-    zoom = CROP_PX / span
-    x, y = CROP_PX / 2 - 0.5 - zoom * (centre - 0.5)
-    move = np.array([[zoom, 0, x], [0, zoom, y]])
-    return cv2.warpAffine(grey, move, (CROP_PX, CROP_PX), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+def crop(grey: np.ndarray, x: float, y: float, span: float) -> np.ndarray:
+    """Whole pixels and one cubic interpolation: anything softer washes out a narrow pore, which then reads closed."""
+    side = max(2, round(span))
+    middle = [round(centre - side / 2) + (side - 1) / 2 for centre in (x, y)]
+    square = cv2.getRectSubPix(grey, (side, side), middle)
+    return cv2.resize(
+        square, (CROP_PX, CROP_PX), interpolation=cv2.INTER_AREA if side > 1.4 * CROP_PX else cv2.INTER_CUBIC
+    )
 
 
 def grade(openness: float) -> State:

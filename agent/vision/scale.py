@@ -6,7 +6,7 @@ from agent.vision.finder import Finder, Finds, Survey
 
 GUESSES_PX = (24, 42, 74, 130, 228)
 SHORTEST_PX, LONGEST_PX = 20, 320  # shorter stomata are surveyed as if this long, which bounds the work
-COARSEST, FINEST = 35, 56  # working pixels per stoma length
+COARSEST, FINEST = 32, 56  # working pixels per stoma length
 PIXEL_BUDGET = 400_000
 GLANCE = (576, 768)  # working pixels looked at for each guess
 LIKELY = 0.3  # finds below this score say nothing about scale
