@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timezone, tzinfo
+from datetime import tzinfo
 from enum import Enum
 from typing import Annotated, Any
 
 import typer
 
 from agent.cli.options import DEFAULT_CONFIG, ConfigFile, JsonLines
+from agent.cli.selection import CameraId, Since, Until, selection
 from agent.errors import StomataError
 
 TABLE_ROWS = 50
@@ -22,11 +23,9 @@ class Period(str, Enum):
 
 def history(
     config: ConfigFile = DEFAULT_CONFIG,
-    camera: Annotated[str | None, typer.Option(metavar="ID", help="Only this camera.")] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="WHEN", help='"24h", "2027-03-01" or "2027-03-01T14:30".')
-    ] = None,
-    until: Annotated[str | None, typer.Option(metavar="WHEN", help="The same. A date includes that day.")] = None,
+    camera: CameraId = None,
+    since: Since = None,
+    until: Until = None,
     by: Annotated[Period | None, typer.Option(help="Sum up each hour or day.")] = None,
     last: Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the newest N rows.")] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
@@ -41,9 +40,7 @@ def history(
         raise typer.BadParameter("give --csv or --json, not both")
     settings = load_config(config)
     zone = settings.zone
-    selection = queries.Selection(camera, _when("--since", since, zone), _when("--until", until, zone, end=True))
-    if selection.since and selection.until and selection.since >= selection.until:
-        raise typer.BadParameter("--since must be earlier than --until")
+    chosen = selection(camera, since, until, zone)
     glance = not (since or until or by or last or as_csv or as_json)
 
     with reader(settings.database) as connection:
@@ -51,24 +48,15 @@ def history(
         if camera and camera not in known and camera not in (stored := queries.cameras(connection)):
             raise StomataError(f"There is no camera {camera!r}, only {', '.join(sorted({*known, *stored}))}")
         if by:
-            result = queries.summaries(connection, selection, by.value, zone)
+            result = queries.summaries(connection, chosen, by.value, zone)
         else:
             wanted = queries.READING_COLUMNS if as_csv or as_json else _TABLE_COLUMNS
-            result = queries.readings(connection, selection, TABLE_ROWS if glance else last, wanted)
+            result = queries.readings(connection, chosen, TABLE_ROWS if glance else last, wanted)
         rows: Iterable[Sequence[Any]] = result.fetchall()[-last:] if by and last else result
         if as_csv or as_json:
             sys.stdout.writelines((export.csv_chunks if as_csv else export.json_chunks)(columns(result), rows))
         elif _print_table(columns(result), rows, zone) == TABLE_ROWS and glance:
             typer.echo(f"These are the newest {TABLE_ROWS}; --since shows more.", err=True)
-
-
-def _when(option: str, text: str | None, zone: tzinfo, end: bool = False) -> datetime | None:
-    from agent.history.when import parse_when
-
-    try:
-        return None if text is None else parse_when(text, datetime.now(timezone.utc), zone, end)
-    except ValueError as error:
-        raise typer.BadParameter(str(error), param_hint=option) from error
 
 
 def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], zone: tzinfo) -> int:

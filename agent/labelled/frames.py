@@ -48,7 +48,7 @@ class LabelledFrame:
 
 def state_named(name: str) -> State | None:
     """`Closed_Stomata`, `close` and `stoma-closed` all mean closed; plain `stoma` gives no state."""
-    word = re.sub(r"stomatas?|stomates?|stomas?|[\W_]", "", name.lower())
+    word = re.sub(r"stomatas?|stomates?|stomas?|[\W_]", "", str(name).lower())
     for state, spellings in SPELLINGS.items():
         if word in spellings:
             return state
