@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from agent.findings import Status
 
-DARK_BELOW = 16  # grey level of the brightest twentieth, so that an eyepiece's black surround does not count
+DARK_BELOW = 22  # grey level of the brightest twentieth, so that an eyepiece's black surround does not count
 BLOWN_SHARE = 0.4
 
 
