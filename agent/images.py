@@ -6,9 +6,7 @@ import cv2
 import numpy as np
 
 from agent.errors import StomataError
-from agent.picture_files import find_images, free_name, upright_size
-
-__all__ = ["encode_jpeg", "find_images", "read_image", "save_new_jpeg"]
+from agent.picture_files import free_name, upright_size
 
 
 def read_image(path: Path) -> np.ndarray:

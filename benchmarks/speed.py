@@ -51,7 +51,8 @@ def peak_mib(yolo: str | None, frame: np.ndarray) -> float:
 
 
 if __name__ == "__main__":
-    from agent.images import find_images, read_image
+    from agent.images import read_image
+    from agent.picture_files import find_images
     from agent.simulation.leaf import Leaf, Specimen
 
     yolo, frames = sys.argv[1], [read_image(path) for path in find_images([Path(sys.argv[2])])]

@@ -10,7 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from agent.images import find_images, read_image
+from agent.images import read_image
+from agent.picture_files import find_images
 from agent.vision.analyser import Analyser
 from agent.vision.tracking import Tracker
 

@@ -10,7 +10,8 @@ from agent.capture.shot import Shot
 from agent.capture.source import Source
 from agent.config import Camera
 from agent.errors import StomataError
-from agent.images import find_images, read_image
+from agent.images import read_image
+from agent.picture_files import find_images
 
 
 class Folder(Source):

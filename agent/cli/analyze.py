@@ -24,7 +24,8 @@ def analyze(
     ] = None,
 ) -> None:
     """Find and grade the stomata in pictures. Exits with 1 if any file could not be read."""
-    from agent.images import find_images, read_image, save_new_jpeg
+    from agent.images import read_image, save_new_jpeg
+    from agent.picture_files import find_images
     from agent.vision.analyser import Analyser
     from agent.vision.overlay import annotate
 

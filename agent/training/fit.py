@@ -44,13 +44,13 @@ def fit(
         Progress(console=Console(stderr=True)) as bar,
     ):
         task = bar.add_task("training", total=60 * minutes, completed=int(spent))
-        began, saved_at, first, steps = time.monotonic() - spent, spent, True, 0
+        began, saved_at, steps = time.monotonic() - spent, spent, 0
         while spent < 60 * minutes:
-            for tiles, outlines, patches, pores in supply.take(wait=first):
+            for tiles, outlines, patches, pores in supply.take(wait=steps == 0):
                 learners["finder"].pool.add(tiles, outlines)
                 learners["reader"].pool.add(patches, pores)
             losses = {name: learner.step(spent / (60 * minutes)) for name, learner in learners.items()}
-            spent, first, steps = time.monotonic() - began, False, steps + 1
+            spent, steps = time.monotonic() - began, steps + 1
             if steps % 20 == 1:
                 report = ", ".join(f"{name} loss {loss:.2f}" for name, loss in losses.items())
                 bar.update(task, completed=spent, description=report)
