@@ -1,5 +1,6 @@
 """What was seen in one frame. Plain values, so that every part can share them without importing OpenCV."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 from math import sqrt
@@ -42,6 +43,23 @@ class State(Word):
 
 
 OPEN_STATES = (State.SOPEN, State.MOPEN, State.LOPEN, State.OPEN)
+SPELLINGS = {
+    State.CLOSED: ("closed", "close", "shut"),
+    State.SOPEN: ("sopen", "slightlyopen"),
+    State.MOPEN: ("mopen", "moderatelyopen"),
+    State.LOPEN: ("lopen", "fullyopen", "wideopen"),
+    State.OPEN: ("open", "opened", "partiallyopen"),
+    None: ("", "unreadable", "unknown"),
+}
+
+
+def state_named(name: str) -> State | None:
+    """`Closed_Stomata`, `close` and `stoma-closed` all mean closed; plain `stoma` gives no state."""
+    word = re.sub(r"stomatas?|stomates?|stomas?|[\W_]", "", str(name).lower())
+    for state, spellings in SPELLINGS.items():
+        if word in spellings:
+            return state
+    raise ValueError(f"the class {name!r} is unknown")
 
 
 @dataclass(frozen=True)

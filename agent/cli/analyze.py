@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from agent.cli.options import JsonLines
-from agent.cli.pictures import MinScore, ModelFile, with_progress
+from agent.cli.pictures import Classes, MinScore, ModelFile, listed, with_progress
 from agent.errors import StomataError
 from agent.findings import Analysis, State
 
@@ -18,6 +18,7 @@ def analyze(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="JPEG, PNG, TIFF or BMP files, or folders.")],
     json_lines: JsonLines = False,
     model: ModelFile = None,
+    classes: Classes = None,
     min_score: MinScore = None,
     annotated: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save each picture with its grades here.")
@@ -29,7 +30,7 @@ def analyze(
     from agent.vision.analyser import Analyser
     from agent.vision.overlay import annotate
 
-    analyser = Analyser(model, min_score=min_score)
+    analyser = Analyser(model, classes=listed(classes), min_score=min_score)
     if analyser.fallback:
         print(f"Running on {analyser.provider}: {analyser.fallback}", file=sys.stderr)
     found = {path: find_images([path]) for path in paths}

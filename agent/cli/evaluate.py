@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from agent.cli.options import JsonLines
-from agent.cli.pictures import MinScore, ModelFile, with_progress
+from agent.cli.pictures import Classes, MinScore, ModelFile, listed, with_progress
 
-LOWEST_SCORE = 0.01  # average precision and the curves need the weak finds too
 NAMES = {
     "map50": "mAP50",
     "map50_95": "mAP50-95",
+    "state_map50": "mAP50 by state",
     "precision": "precision",
     "recall": "recall",
     "f1": "F1",
@@ -26,25 +26,21 @@ def evaluate(
     folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Pictures with COCO, VOC or YOLO labels.")],
     json_lines: JsonLines = False,
     model: ModelFile = None,
+    classes: Classes = None,
     min_score: MinScore = None,
     plots: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the confusion matrix and curves here.")
     ] = None,
 ) -> None:
     """Mark the model against labelled pictures. A figure that the labels cannot give is left empty."""
-    from agent.evaluation.metrics import Evaluation
-    from agent.images import read_image
+    from agent.evaluation.marking import mark
     from agent.labelled import read_folder
-    from agent.vision.analyser import MIN_SCORE, Analyser
+    from agent.vision.analyser import Analyser
 
     labelled = {folder: read_folder(folder) for folder in folders}
-    min_score = min_score or MIN_SCORE
-    analyser = Analyser(model, min_score=min(min_score, LOWEST_SCORE))
+    analyser = Analyser(model, classes=listed(classes), min_score=min_score)
     for folder, frames in labelled.items():
-        results = [
-            (frame, analyser.analyse(read_image(frame.path)).stomata) for frame in with_progress(frames, "Marking")
-        ]
-        evaluation = Evaluation(results, min_score)
+        evaluation = mark(analyser, with_progress(frames, "Marking"))
         figures = {key: value if value is None else round(value, 3) for key, value in evaluation.figures().items()}
         if json_lines:
             print(json.dumps({"folder": str(folder), "frames": len(frames), **figures}))

@@ -10,11 +10,19 @@ import typer
 Item = TypeVar("Item")
 
 ModelFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A finder.onnx with its reader.onnx beside it, or their folder.")
+    Path | None, typer.Option(metavar="FILE", help="What `stomata train` wrote, or a YOLO export in ONNX.")
+]
+Classes = Annotated[
+    str | None, typer.Option(metavar="A,B", help="What each class of a YOLO export is, such as closed,open,ignore.")
 ]
 MinScore = Annotated[
-    float | None, typer.Option(min=0.001, max=1, metavar="S", help="Drop finds that score less. [default: 0.4]")
+    float | None,
+    typer.Option(min=0.001, max=1, metavar="S", help="Drop finds under this, not the model's own limit."),
 ]
+
+
+def listed(classes: str | None) -> list[str] | None:
+    return classes.split(",") if classes else None
 
 
 def with_progress(items: Sequence[Item], doing: str) -> Iterable[Item]:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from agent.cli.options import DEFAULT_CONFIG, ConfigFile
-from agent.cli.pictures import MinScore, ModelFile, with_progress
+from agent.cli.pictures import Classes, MinScore, ModelFile, listed, with_progress
 from agent.cli.selection import CameraId, Since, Until, selection
 from agent.errors import StomataError
 
@@ -19,6 +19,7 @@ def reanalyze(
     since: Since = None,
     until: Until = None,
     model: ModelFile = None,
+    classes: Classes = None,
     min_score: MinScore = None,
 ) -> None:
     """Grade the stored frames again, into a new series. Without --model, with the model in force."""
@@ -34,13 +35,14 @@ def reanalyze(
     settings = load_config(config)
     data_dir, chosen = settings.data_dir, selection(camera, since, until, settings.zone)
     with reader(settings.database) as connection:
-        lesson = None if model else lesson_in_force(connection, data_dir)
+        lesson = None if model or classes else lesson_in_force(connection, data_dir)
         rows = (dict(zip(FIELDS, row, strict=True)) for row in queries.readings(connection, chosen))
         originals = [Reading.from_dict(row) for row in rows if row["picture"] and (data_dir / row["picture"]).exists()]
     if not originals:
         raise StomataError("None of those readings still has its picture")
     analyser = Analyser(
         model or settings.model.path,
+        classes=listed(classes) or (None if model else settings.model.classes),
         min_score=min_score or settings.model.min_score,
         provider=settings.model.provider,
         min_readable=settings.model.min_readable,

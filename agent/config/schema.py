@@ -130,7 +130,9 @@ class Model(Section):
     """What finds and grades the stomata."""
 
     path: FilePath | None = None
-    """A model of your own, in place of the shipped one."""
+    """A model of your own, in place of the shipped one: what `stomata train` wrote, or a YOLO export."""
+    classes: list[str] | None = Field(default=None, min_length=1)
+    """What each class of a YOLO export is, in order, where its own names do not say: `["closed", "open", "ignore"]`."""
     provider: Literal["auto", "tensorrt", "cuda", "cpu"] = "auto"
     """`auto` tries `tensorrt`, `cuda` and `cpu` in that order. A named one that cannot be used is a `model_fault`."""
     min_score: float | None = Field(default=None, gt=0, lt=1)

@@ -22,9 +22,11 @@ def engine_cache(config: Config) -> Path:
 
 def check(config: Config) -> Iterator[Check]:
     try:
+        from agent.vision.networks import Networks
         from agent.vision.selftest import compare_providers
 
-        results = compare_providers(config.model.path, engine_cache(config))
+        model = config.model
+        results = compare_providers(lambda on: Networks.load(model.path, on, engine_cache(config), model.classes))
     except (StomataError, ImportError) as error:
         yield fail("provider", str(error), _MODEL_REMEDY)
         return

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
 import numpy as np
 
 from agent.findings import OPEN_STATES, Box, State, Stoma
-from agent.labelled import Label, LabelledFrame, holds_centre, iou, match
+from agent.labelled import TWO_STATES, Label, LabelledFrame, holds_centre, iou, match, states_of
 
 Pair = tuple[Stoma, Label | None]
 FEWEST_FOR_RATIO = 10
@@ -42,7 +42,7 @@ class Evaluation:
         pairs = [pair for frame in self._kept for pair in frame]
         labelled, hits = sum(map(_count, self._frames)), sum(label is not None for _, label in pairs)
         figures = {"recall": hits / labelled if labelled else None}
-        figures |= dict.fromkeys(["precision", "f1", "map50", "map50_95", "count_error"])
+        figures |= dict.fromkeys(["precision", "f1", "map50", "map50_95", "state_map50", "count_error"])
         if self.exhaustive and labelled:
             precisions = [self.curve(_overlapping(limit / 100)).average_precision for limit in range(50, 100, 5)]
             counts = zip(map(len, self._kept), map(_count, self._frames), strict=True)
@@ -51,6 +51,7 @@ class Evaluation:
                 "f1": 2 * hits / (labelled + len(pairs)),
                 "map50": precisions[0],
                 "map50_95": fmean(precisions),
+                "state_map50": self._state_map50(),
                 "count_error": fmean(abs(found - true) / max(1, true) for found, true in counts),
             }
         graded = [_verdicts(frame) for frame in self._kept]
@@ -84,6 +85,24 @@ class Evaluation:
                     table["none", verdict] += 1
         return table
 
+    def _state_map50(self) -> float | None:
+        """The papers' mAP50, for which a find must also have the right state. Labels with none count neither way."""
+        states = states_of(self._frames)
+        if not states:
+            return None
+        if any(stoma.state is State.OPEN for _, stomata in self.results for stoma in stomata):
+            states = TWO_STATES
+        precisions = []
+        for state in states:
+            alike = OPEN_STATES if state is State.OPEN else (state,)
+            results = [
+                (_only(alike, frame), [stoma for stoma in stomata if stoma.state in alike])
+                for frame, stomata in self.results
+            ]
+            if any(_count(frame) for frame, _ in results):
+                precisions.append(replace(self, results=results).curve(_overlapping(0.5)).average_precision)
+        return fmean(precisions)
+
     @property
     def _frames(self) -> list[LabelledFrame]:
         return [frame for frame, _ in self.results]
@@ -104,6 +123,11 @@ def balanced_accuracy(verdicts: Sequence[tuple[bool, bool]]) -> float | None:
 
 def _count(frame: LabelledFrame) -> int:
     return sum(not label.doubtful for label in frame.labels)
+
+
+def _only(states: Sequence[State], frame: LabelledFrame) -> LabelledFrame:
+    labels = (label for label in frame.labels if label.state in (*states, None))
+    return replace(frame, labels=tuple(replace(label, doubtful=label.doubtful or not label.state) for label in labels))
 
 
 def _overlapping(limit: float) -> Callable[[Box, Box], bool]:

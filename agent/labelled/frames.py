@@ -1,20 +1,14 @@
 """What somebody says is in a picture."""
 
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
 
-from agent.findings import Box, State
+from agent.findings import Box, State, state_named
 
-SPELLINGS = {
-    State.CLOSED: ("closed", "close", "shut"),
-    State.SOPEN: ("sopen", "slightlyopen"),
-    State.MOPEN: ("mopen", "moderatelyopen"),
-    State.LOPEN: ("lopen", "fullyopen", "wideopen"),
-    State.OPEN: ("open", "opened", "partiallyopen"),
-    None: ("", "unreadable", "unknown"),
-}
+TWO_STATES = State.CLOSED, State.OPEN
+FOUR_STATES = State.CLOSED, State.SOPEN, State.MOPEN, State.LOPEN
 
 
 @dataclass(frozen=True)
@@ -27,15 +21,22 @@ class Label:
 
     @classmethod
     def named(cls, box: Box, name: str) -> "Label":
-        state = state_named(name)
+        try:
+            state = state_named(name)
+        except ValueError as error:
+            raise ValueError(f"{error}: rename it to stoma, open, closed, sopen, mopen or lopen") from None
         if not (all(map(isfinite, box)) and box[2] > box[0] and box[3] > box[1]):
             raise ValueError(f"the box {[round(edge, 1) for edge in box]} has no area")
         grade = state if state in (State.SOPEN, State.MOPEN, State.LOPEN) else None
         return cls(box, None if state is None else state is not State.CLOSED, grade=grade)
 
     @property
+    def state(self) -> State | None:
+        return self.grade or {True: State.OPEN, False: State.CLOSED, None: None}[self.is_open]
+
+    @property
     def name(self) -> str:
-        return self.grade.value if self.grade else {True: "open", False: "closed", None: "stoma"}[self.is_open]
+        return str(self.state or "stoma")
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,9 @@ class LabelledFrame:
     rejected: tuple[Box, ...] = ()  # finds that are not stomata
 
 
-def state_named(name: str) -> State | None:
-    """`Closed_Stomata`, `close` and `stoma-closed` all mean closed; plain `stoma` gives no state."""
-    word = re.sub(r"stomatas?|stomates?|stomas?|[\W_]", "", str(name).lower())
-    for state, spellings in SPELLINGS.items():
-        if word in spellings:
-            return state
-    raise ValueError(f"the class {name!r} is unknown: rename it to stoma, open, closed, sopen, mopen or lopen")
+def states_of(frames: Iterable[LabelledFrame]) -> tuple[State, ...]:
+    """The finest states that all of these labels can be given in: four, two, or none unless both sides are seen."""
+    seen = {label.state for frame in frames for label in frame.labels if label.state and not label.doubtful}
+    if State.CLOSED not in seen or len(seen) < 2:
+        return ()
+    return TWO_STATES if State.OPEN in seen else FOUR_STATES

@@ -2,6 +2,7 @@
 
 import copy
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,13 @@ import numpy as np
 from agent.errors import StomataError
 from agent.findings import Analysis, State, Status, Stoma
 from agent.vision import quality, scale
+from agent.vision.detector import Detector
 from agent.vision.finder import Finder, Finds
 from agent.vision.lesson import Lesson
-from agent.vision.networks import short_hash
+from agent.vision.networks import Networks, short_hash
 from agent.vision.reader import Reader, grade
 from agent.vision.selftest import best_networks
 
-MIN_SCORE = 0.4
 SHORTEST_READABLE_PX = 24
 # In stoma lengths. A frame is refused, by its median stoma, well before single stomata drop out and skew its ratio.
 BLURRIEST_STOMA, BLURRIEST_FRAME = 0.045, 0.028
@@ -26,6 +27,7 @@ class Analyser:
         self,
         model: Path | None = None,
         *,
+        classes: Sequence[str] | None = None,
         min_score: float | None = None,
         provider: str = "auto",
         cache_dir: Path | None = None,
@@ -33,16 +35,23 @@ class Analyser:
         lesson: Path | None = None,
     ) -> None:
         """A `provider` other than "auto" is used or refused. Whatever is passed over is named in `fallback`."""
-        self.min_score, self.min_readable = MIN_SCORE if min_score is None else min_score, min_readable
-        self._networks, failures = best_networks(model, provider, cache_dir)
+        self._networks, failures = best_networks(lambda on: Networks.load(model, on, cache_dir, classes), provider)
         self.provider, self.base_hash = self._networks.provider, self._networks.hash
         self._apply(None)
+        self.min_score, self.min_readable = min_score or self._locator.min_score, min_readable
         if lesson:
             try:
                 self._apply(lesson.read_bytes())
             except (OSError, StomataError) as error:  # measuring goes on, in a series of its own
                 failures.append(f"running untaught: {error}")
         self.fallback = "; ".join(failures) or None
+
+    @property
+    def finder(self) -> Finder:
+        """For teaching, which needs the features behind its scores."""
+        if isinstance(self._locator, Detector):
+            raise StomataError("A YOLO export cannot be taught: export the labels and train it again on them")
+        return self._locator
 
     def taught(self, lesson: bytes | None) -> "Analyser":
         """A copy with this lesson, or none, in place of its own. It shares the loaded networks."""
@@ -54,8 +63,7 @@ class Analyser:
         """`stoma_px` comes from this camera's last analysis. Without it the result depends on the frame alone."""
         began = time.perf_counter()
         grey = quality.to_grey(frame)
-        survey, stoma_px = scale.survey_at_scale(self.finder, grey, stoma_px)
-        candidates = survey.finds(min(self.min_score, scale.LIKELY))
+        candidates, stoma_px = self._find(frame, grey, stoma_px)
         likely = candidates.above(scale.LIKELY)
         stomata, status = self._grade(grey, candidates.above(self.min_score), likely)
         if status is Status.NO_LEAF and quality.out_of_focus(grey):
@@ -68,11 +76,18 @@ class Analyser:
         lesson = Lesson.from_bytes(saved) if saved is not None else Lesson(self.base_hash)
         if lesson.base_hash != self.base_hash:
             raise StomataError("the taught model belongs to another base model; teach again from the stored labels")
-        self.finder, self.reader = (
-            Finder(self._networks.finder, lesson.finder),
-            Reader(self._networks.reader, lesson.reader),
-        )
+        network = self._networks.finder
+        self._locator = network if isinstance(network, Detector) else Finder(network, lesson.finder)
+        self.reader = Reader(self._networks.reader, lesson.reader)
         self.model_hash = short_hash(saved) if saved else self.base_hash
+
+    def _find(self, frame: np.ndarray, grey: np.ndarray, stoma_px: float | None) -> tuple[Finds, float | None]:
+        lowest = min(self.min_score, scale.LIKELY)
+        if isinstance(self._locator, Detector):
+            finds = self._locator.detect(frame, lowest)
+            return finds, round(scale.typical_length(finds), 1) if len(finds.scores) else None
+        survey, stoma_px = scale.survey_at_scale(self.finder, grey, stoma_px)
+        return survey.finds(lowest), stoma_px
 
     def _grade(self, grey: np.ndarray, finds: Finds, likely: Finds) -> tuple[tuple[Stoma, ...], Status]:
         if not len(finds.scores):
@@ -82,9 +97,12 @@ class Analyser:
         size = np.array(grey.shape[::-1])
         whole = _whole(finds, size, typical_px)
         large = np.sqrt(finds.lengths * typical_px) >= 0.85 * SHORTEST_READABLE_PX
-        readable = whole & large & (pores.blur <= BLURRIEST_STOMA) & (typical_px >= SHORTEST_READABLE_PX)
+        stated = finds.states or (None,) * len(finds.scores)  # a detector's word stands, unless the frame is refused
+        sharp = (pores.blur <= BLURRIEST_STOMA) | [state is not None for state in stated]
+        readable = whole & large & sharp & (typical_px >= SHORTEST_READABLE_PX)
         boxes = finds.boxes.clip(0, np.tile(size, 2)).round(1)
-        stomata = tuple(map(_stoma, boxes.tolist(), finds.scores.tolist(), pores.openness.tolist(), readable.tolist()))
+        measures = (column.tolist() for column in (boxes, finds.scores, pores.openness, readable))
+        stomata = tuple(map(_stoma, stated, *measures))
 
         evidence, judged = scale.evidence(likely), whole & (finds.scores >= scale.LIKELY)
         if evidence < scale.CONVINCING / 2 or not judged.any():
@@ -104,8 +122,8 @@ def _whole(finds: Finds, size: np.ndarray, typical_px: float) -> np.ndarray:
     return ~(touching & (ends - starts < 0.85 * typical_px)).any(1)
 
 
-def _stoma(box: list[float], score: float, openness: float, readable: bool) -> Stoma:
+def _stoma(stated: State | None, box: list[float], score: float, openness: float, readable: bool) -> Stoma:
     left, top, right, bottom = box
     openness = round(openness, 4)  # before grading, so that the two agree as printed
-    state = grade(openness) if readable else State.UNREADABLE
-    return Stoma((left, top, right, bottom), round(score, 3), state, openness if readable else None)
+    state = (stated or grade(openness)) if readable else State.UNREADABLE
+    return Stoma((left, top, right, bottom), round(score, 3), state, openness if readable and not stated else None)

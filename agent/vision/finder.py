@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import cv2
 import numpy as np
 
+from agent.findings import State
 from agent.vision.geometry import BORDER, SIDE_STEP, STRIDE
 from agent.vision.lesson import Correction
 from agent.vision.sessions import InputRange, Network
@@ -30,6 +32,7 @@ INPUT = InputRange("frames", _shape(SIDE_STEP, SIDE_STEP), _shape(624, 832), _sh
 class Finds:
     boxes: np.ndarray  # n × (x1, y1, x2, y2) in the frame's pixels; they may reach over its edge
     scores: np.ndarray  # falling
+    states: tuple[State | None, ...] = ()  # from a detector that has them as classes
 
     @property
     def centres(self) -> np.ndarray:
@@ -41,7 +44,7 @@ class Finds:
 
     def above(self, score: float) -> "Finds":
         kept = self.scores >= score
-        return Finds(self.boxes[kept], self.scores[kept])
+        return Finds(self.boxes[kept], self.scores[kept], tuple(compress(self.states, kept)))
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,8 @@ class Survey:
 
 
 class Finder:
+    min_score = 0.4
+
     def __init__(self, network: Network, correction: Correction | None = None) -> None:
         self._network, self._correction = network, correction
 

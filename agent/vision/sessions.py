@@ -38,13 +38,13 @@ class InputRange:
 
 
 class Network:
-    def __init__(self, path: Path, inputs: InputRange, provider: str, cache_dir: Path | None) -> None:
-        """Raises `StomataError` unless this very provider runs the file."""
+    def __init__(self, path: Path, inputs: InputRange | None, provider: str, cache_dir: Path | None) -> None:
+        """Raises `StomataError` unless this very provider runs the file. Only the CPU can do without `inputs`."""
         try:
             model = path.read_bytes()
         except OSError as error:
             raise StomataError(f"{path}: {error.strerror}") from None
-        self.hash, self._input = hashlib.sha256(model).hexdigest(), inputs.name
+        self.hash = hashlib.sha256(model).hexdigest()
         if PROVIDERS[provider] not in onnxruntime.get_available_providers():
             raise StomataError(f"this build of onnxruntime has no {provider} provider")
         try:
@@ -55,14 +55,17 @@ class Network:
                 enable_fallback=0,
                 disabled_optimizers=DISABLED_OPTIMIZERS,
             )
-            self.run(np.zeros(inputs.smallest, np.float32))
+            self.input, self.metadata = self._session.get_inputs()[0], self._session.get_modelmeta().custom_metadata_map
+            self._precision = np.float16 if self.input.type == "tensor(float16)" else np.float32
+            if inputs:
+                self.run(np.zeros(inputs.smallest))
         except Exception as error:  # onnxruntime's errors share no base class
             raise StomataError(f"{path} does not run on {provider}: {str(error).strip()}") from None
         if self._session.get_providers()[0] != PROVIDERS[provider]:
             raise StomataError(f"onnxruntime could not load its {provider} provider")
 
     def run(self, batch: np.ndarray, *outputs: str) -> list[np.ndarray]:
-        return self._session.run(outputs or None, {self._input: batch})
+        return self._session.run(outputs or None, {self.input.name: batch.astype(self._precision, copy=False)})
 
 
 def providers_to_try(wanted: str) -> list[str]:
@@ -107,8 +110,8 @@ def _versions() -> list[str]:
     return [onnxruntime.__version__, *sorted(libraries), *sorted(wheels), *platform]
 
 
-def _providers(provider: str, model_hash: str, inputs: InputRange, cache_dir: Path | None) -> list:
-    if provider != "tensorrt":
+def _providers(provider: str, model_hash: str, inputs: InputRange | None, cache_dir: Path | None) -> list:
+    if provider != "tensorrt" or not inputs:
         return [PROVIDERS[provider]]
     options = tensorrt_options(model_hash, inputs, cache_dir or Path.home() / ".cache" / "stomata-agent")
     cache = Path(options["trt_engine_cache_path"])

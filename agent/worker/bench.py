@@ -41,6 +41,7 @@ class Bench:
     def load(self, model: Model, cache_dir: Path, lesson: Path | None) -> LoadedModel:
         self._analyser = analyser = Analyser(
             model.path,
+            classes=model.classes,
             min_score=model.min_score,
             provider=model.provider,
             cache_dir=cache_dir,

@@ -31,6 +31,7 @@ def test_figures_match_a_count_by_pencil():
     loose, tight = (26 + 75 * 0.8) / 101, (26 + 50 * 0.6) / 101
     expected = {"recall": 0.75, "precision": 0.75, "f1": 0.75, "count_error": 0, "state_accuracy": 0.75}
     expected |= {"map50": loose, "map50_95": 0.4 * loose + 0.6 * tight, "ratio_error": None}
+    expected |= {"state_map50": (51 / 101 + 0.5) / 2}  # open: one of two; closed: both, after two false ones
     assert figures == pytest.approx(expected)
 
 

@@ -1,6 +1,7 @@
 import shutil
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -97,7 +98,9 @@ def test_a_missing_provider_is_refused_when_named():
 def test_an_accelerator_that_agrees_is_used(accelerator, tmp_path):
     analyser = Analyser(cache_dir=tmp_path)
     assert (analyser.provider, analyser.fallback) == ("tensorrt", None)
-    assert [(c.provider, c.problem) for c in selftest.compare_providers(None, tmp_path)] == [
+    assert [
+        (c.provider, c.problem) for c in selftest.compare_providers(partial(Networks.load, None, cache_dir=tmp_path))
+    ] == [
         ("tensorrt", None),
         ("cpu", None),
     ]
