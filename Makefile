@@ -6,6 +6,8 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check $(if $(CONSTRAINTS),-c $(CONSTRAINTS))
 
 export PATH := $(PATH):/usr/sbin
+# Tests start hundreds of processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint pytest test-training test-jetpack6 test-system test-node-red test-home-assistant docs mosquitto chromium
 
@@ -19,8 +21,9 @@ lint: $(VENV)/.has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Three at a time suit two cores, since many tests wait for a daemon or a broker.
 pytest: $(VENV)/.has-test mosquitto chromium
-	$(BIN)/pytest --ignore=tests/training
+	$(BIN)/pytest --ignore=tests/training --numprocesses=3 --dist=worksteal
 
 test-training: $(VENV)/.has-train
 	$(BIN)/pytest tests/training

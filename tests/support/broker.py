@@ -7,18 +7,24 @@ import shutil
 import socket
 import subprocess
 import threading
+import weakref
 
 from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 
-from agent.demo.broker import HOST, free_port
+from agent.demo.broker import HOST
 from tests.support import eventually
 
 
 class Mosquitto:
     def __init__(self, folder):
         self.folder = folder
-        self.port = free_port()
+        # Bound but not listening: no test beside this one is given the port, even while the broker is down.
+        self._reservation = socket.socket()
+        self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._reservation.bind((HOST, 0))
+        self.port = self._reservation.getsockname()[1]
+        weakref.finalize(self, self._reservation.close)
         self.process = None
         self._listeners = []
 
