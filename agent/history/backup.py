@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from agent.errors import StomataError
 from agent.history.database import Database
-from agent.history.reader import reader
+from agent.history.reader import check_integrity, reader
 
 DATABASE = "history.db"
 SAVED_CONFIG = "config.saved.toml"
@@ -64,9 +64,9 @@ def restore_backup(archive: ZipFile, data_dir: Path) -> Path | None:
             staged = Path(scratch)
             archive.extractall(staged)
             try:
-                with reader(staged / DATABASE, any_format=True):
-                    pass
-                Database(staged / DATABASE).close()  # checks it whole, and upgrades it
+                with reader(staged / DATABASE, any_format=True) as connection:
+                    check_integrity(connection, staged / DATABASE)
+                Database(staged / DATABASE).close()  # upgrades it
             except StomataError as error:
                 raise StomataError(str(error).replace(str(staged / DATABASE), str(archive.filename))) from error
             names = {path.name for path in staged.iterdir()} - {"daemon.lock"}

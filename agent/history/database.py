@@ -1,5 +1,6 @@
 """The daemon's one connection that writes to history.db."""
 
+import logging
 import shutil
 import sqlite3
 import tempfile
@@ -23,14 +24,17 @@ from agent.history.reader import (
 
 __all__ = ["DamagedHistory", "Database", "HistoryError", "set_aside"]
 
+log = logging.getLogger(__name__)
 
 _ROOM_FOR_A_LOG = 1_000_000  # bytes; in WAL mode, SQLite cannot even read without making files
+CHECKED_AT_ONCE = 20_000_000  # bytes; ten years take half a minute to check, and far longer on a memory card
 
 
 class Database:
     """One connection, shared by the daemon's threads: two writers can corrupt a WAL file in older SQLite.
 
     It is in WAL mode only while it is open. At rest it is one plain file, which needs no log to be read.
+    A large one is checked while it is in use, unless the last run met damage and left a note.
     """
 
     def __init__(self, path: Path) -> None:
@@ -39,6 +43,7 @@ class Database:
         self._open: Connection | None = None
         self._damage: str | None = None
         self._in_wal_mode = False
+        self._note_of_damage = path.with_name(f"{path.name}-suspect")
         with explained(path):
             self._raw = sqlite3.connect(path, timeout=1, isolation_level=None, check_same_thread=False)
         self._engine = create_engine("sqlite://", creator=lambda: self._raw, poolclass=StaticPool)
@@ -47,7 +52,10 @@ class Database:
             with explained(path):
                 for pragma in ("synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 8388608"):
                     self._raw.execute(f"PRAGMA {pragma}")
-                check_integrity(self._raw, path)
+                self._check_later = path.stat().st_size > CHECKED_AT_ONCE and not self._note_of_damage.exists()
+                if not self._check_later:
+                    check_integrity(self._raw, path)
+                    self._note_of_damage.unlink(missing_ok=True)
                 current = revision(self._raw, path) == REVISION
             if not current:
                 with self.transaction() as connection:
@@ -71,7 +79,7 @@ class Database:
                     with self._engine.begin() as self._open:
                         yield self._open
             except DamagedHistory as error:
-                self._damage = str(error)
+                self._note(error)
                 raise
             finally:
                 self._open = None
@@ -90,6 +98,22 @@ class Database:
         if not self._in_wal_mode and shutil.disk_usage(self.path.parent).free >= _ROOM_FOR_A_LOG:
             with suppress(sqlite3.OperationalError):
                 self._in_wal_mode = self._raw.execute("PRAGMA journal_mode = WAL").fetchone() == ("wal",)
+            if self._in_wal_mode and self._check_later:  # only now does a reader not hold up the writer
+                threading.Thread(target=self._check, name="integrity", daemon=True).start()
+
+    def _check(self) -> None:
+        try:
+            with explained(self.path), closing(connect_read_only(self.path)) as connection:
+                check_integrity(connection, self.path)
+        except DamagedHistory as error:
+            self._note(error)
+        except HistoryError as error:
+            log.warning("The database was not checked: %s", error)
+
+    def _note(self, damage: DamagedHistory) -> None:
+        with suppress(OSError):
+            self._note_of_damage.touch()
+        self._damage = str(damage)
 
     def _disconnect(self) -> None:
         """Leaves any -wal and -shm files in place: users who may not write here cannot read without them."""
@@ -103,7 +127,7 @@ def set_aside(path: Path) -> Path:
     """Moves a damaged database, with its log, to a new folder beside it."""
     folder = Path(tempfile.mkdtemp(prefix="damaged-", dir=path.parent))
     folder.chmod(path.parent.stat().st_mode)
-    for suffix in ("-wal", "-shm", "-journal", ""):
+    for suffix in ("-wal", "-shm", "-journal", "-suspect", ""):
         with suppress(FileNotFoundError):
             Path(f"{path}{suffix}").rename(folder / f"{path.name}{suffix}")
     return folder

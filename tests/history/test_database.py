@@ -12,11 +12,12 @@ from alembic.migration import MigrationContext
 
 from agent.errors import StomataError
 from agent.findings import State, Stoma
-from agent.history import schema
+from agent.history import database, schema
 from agent.history.database import HistoryError
 from agent.history.reader import REVISION, DamagedHistory, reader, records
 from agent.history.store import History
 from agent.reading import FIELDS, Reading
+from tests.support import eventually
 from tests.support.readings import make_reading
 
 STOMA = Stoma((1, 2, 30, 40), 0.9, State.MOPEN, 0.2)
@@ -124,15 +125,37 @@ def test_a_query_begun_while_the_daemon_was_stopped_does_not_keep_it_from_starti
     history.close()
 
 
-def test_a_damaged_index_is_found_at_start(tmp_path, clock):
-    path = filled(tmp_path / "history.db", clock, 3)
+def with_a_damaged_index(path):
     with reader(path) as connection:
         [page] = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'reading_by_camera'").fetchone()
     data = path.read_bytes()
     at = data.index(b"leaf-1", (page - 1) * 4096)
     path.write_bytes(data[:at] + b"LEAF" + data[at + 4 :])
-    with closing(History(path, clock)) as history:
+    return path
+
+
+def test_a_damaged_index_is_found_at_start(tmp_path, clock):
+    with closing(History(with_a_damaged_index(filled(tmp_path / "history.db", clock, 3)), clock)) as history:
         assert history.set_aside_in
+
+
+def test_a_large_database_is_checked_while_in_use_and_set_aside_at_the_next_start(tmp_path, clock, monkeypatch):
+    path = with_a_damaged_index(filled(tmp_path / "history.db", clock, 3))
+    monkeypatch.setattr(database, "CHECKED_AT_ONCE", 0)
+    with pytest.raises(DamagedHistory), closing(History(path, clock)) as history:
+        eventually(lambda: history.recall("never stored"))
+    assert not list(tmp_path.glob("damaged-*"))
+    with closing(History(path, clock)) as history:
+        assert history.set_aside_in and not list(tmp_path.glob("*-suspect"))
+
+
+def test_a_false_alarm_costs_no_history(tmp_path, clock, history):
+    history.add_reading(make_reading(), [], 0)
+    with pytest.raises(DamagedHistory), history.transaction():
+        raise sqlite3.DatabaseError("database disk image is malformed")
+    history.close()
+    with closing(History(tmp_path / "history.db", clock)) as again:
+        assert again.outbox.depth() == 1 and not list(tmp_path.glob("*-suspect"))
 
 
 def test_damage_that_one_thread_meets_stops_the_others(history):
