@@ -1,16 +1,21 @@
 """`stomata history`"""
 
+import gc
+import os
 import sys
-from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 from enum import Enum
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from agent.cli.options import DEFAULT_CONFIG, ConfigFile, JsonLines
 from agent.cli.selection import CameraId, Since, Until, selection
 from agent.errors import StomataError
+
+if TYPE_CHECKING:
+    from agent.history.reader import Query
 
 TABLE_ROWS = 50
 _TABLE_COLUMNS = "taken_at, camera, status, open, closed, unreadable, open_ratio, mean_openness"
@@ -30,36 +35,44 @@ def history(
     last: Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the newest N rows.")] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     as_json: JsonLines = False,
+    database: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, metavar="FILE", help="Read this, such as a reanalysis.")
+    ] = None,
 ) -> None:
     """Show stored readings. With no options, the newest 50."""
+    from tzlocal import get_localzone
+
     from agent.config import load_config
     from agent.history import export, queries
-    from agent.history.reader import columns, reader
+    from agent.history.reader import reader
 
+    gc.freeze()  # or the collector goes through all that was imported, as rows pile up and again at exit
     if as_csv and as_json:
         raise typer.BadParameter("give --csv or --json, not both")
-    settings = load_config(config)
-    zone = settings.zone
+    zone: tzinfo
+    if database and config == DEFAULT_CONFIG and not os.access(config, os.R_OK):  # a copy, on another machine
+        zone, known = get_localzone(), []
+    else:
+        settings = load_config(config)
+        zone, known, database = settings.zone, [each.id for each in settings.cameras], database or settings.database
     chosen = selection(camera, since, until, zone)
     glance = not (since or until or by or last or as_csv or as_json)
 
-    with reader(settings.database) as connection:
-        known = [each.id for each in settings.cameras]
+    with reader(database) as connection:
         if camera and camera not in known and camera not in (stored := queries.cameras(connection)):
             raise StomataError(f"There is no camera {camera!r}, only {', '.join(sorted({*known, *stored}))}")
         if by:
-            result = queries.summaries(connection, chosen, by.value, zone)
+            query = queries.summaries(connection, chosen, by.value, zone, last)
         else:
             wanted = queries.READING_COLUMNS if as_csv or as_json else _TABLE_COLUMNS
-            result = queries.readings(connection, chosen, TABLE_ROWS if glance else last, wanted)
-        rows: Iterable[Sequence[Any]] = result.fetchall()[-last:] if by and last else result
+            query = queries.readings(connection, chosen, TABLE_ROWS if glance else last, wanted)
         if as_csv or as_json:
-            sys.stdout.writelines((export.csv_chunks if as_csv else export.json_chunks)(columns(result), rows))
-        elif _print_table(columns(result), rows, zone) == TABLE_ROWS and glance:
+            sys.stdout.writelines((export.csv_chunks if as_csv else export.json_chunks)(query))
+        elif _print_table(query, zone) == TABLE_ROWS and glance:
             typer.echo(f"These are the newest {TABLE_ROWS}; --since shows more.", err=True)
 
 
-def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], zone: tzinfo) -> int:
+def _print_table(query: "Query", zone: tzinfo) -> int:
     """The first column is a time. Plain padding: Rich takes seconds over a few thousand rows."""
     from agent.clock import parse_timestamp
 
@@ -69,11 +82,11 @@ def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], zone: tz
     def cell(value: object) -> str:
         return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
 
-    if not (values := list(zip(*rows, strict=True))):
+    if not (values := list(zip(*query, strict=True))):
         typer.echo("No readings match.", err=True)
         return 0
     padded = []
-    for index, (title, column) in enumerate(zip(columns, values, strict=True)):
+    for index, (title, column) in enumerate(zip(query.columns, values, strict=True)):
         texts = {value: (cell if index else local)(value) for value in set(column)}  # most values repeat
         width, pad = max(map(len, [title, *texts.values()])), str.ljust if index < 3 else str.rjust
         cells = {value: pad(text, width) for value, text in texts.items()}

@@ -7,7 +7,7 @@ from sqlalchemy import Row, insert, select, update
 
 from agent.errors import StomataError
 from agent.history.files import write_whole
-from agent.history.reader import Record
+from agent.history.reader import LESSON_IN_FORCE, Record
 from agent.history.schema import lesson
 from agent.history.store import History
 
@@ -45,6 +45,5 @@ class Lessons:
             connection.execute(update(lesson).filter_by(seq=row.seq).values(undone=1))
 
     def _in_force(self) -> Row | None:
-        standing = select(lesson).where(lesson.c.file.is_not(None), lesson.c.undone == 0)
         with self._history.transaction() as connection:
-            return connection.execute(standing.order_by(lesson.c.seq.desc()).limit(1)).first()
+            return connection.exec_driver_sql(LESSON_IN_FORCE).first()

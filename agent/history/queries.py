@@ -1,13 +1,14 @@
 """Questions put to the readings."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from itertools import pairwise
-from sqlite3 import Connection, Cursor
+from sqlite3 import Connection
 from typing import Literal
 
-from agent.clock import timestamp
+from agent.clock import parse_timestamp, timestamp
+from agent.history.reader import Query
 from agent.reading import FIELDS
 
 Period = Literal["hour", "day"]
@@ -16,6 +17,7 @@ Span = tuple[str, str, str]  # label, start and end
 READING_COLUMNS = ", ".join(f'"{name}"' for name in FIELDS)
 _HOUR = timedelta(hours=1)
 _ON_THE_HOUR = ":00:00.000Z"
+_MOST_HOURS = 26  # UTC hours that one local day can touch
 
 # Spans of whole UTC hours are added up from `tally`, which a trigger keeps, and any others from the readings.
 # CROSS JOIN fixes the order of the loops: one index range for each span.
@@ -48,6 +50,9 @@ SELECT label_of(hour) AS start, camera, series_id, readings, ok, open, closed,
 FROM tally WHERE hour >= :since AND hour < :until AND (:camera IS NULL OR camera = :camera)
 ORDER BY hour, camera, first_seq
 """
+_EVENTS = """
+SELECT at, camera, kind, text FROM event
+WHERE at >= :since AND at < :until AND (:camera IS NULL OR coalesce(camera, :camera) = :camera) ORDER BY at, seq"""
 
 
 @dataclass(frozen=True)
@@ -68,17 +73,28 @@ class Selection:
 
 def readings(
     connection: Connection, selection: Selection, last: int | None = None, columns: str = READING_COLUMNS
-) -> Cursor:
+) -> Query:
     """Oldest first; with `last`, only that many of the newest."""
     chosen = selection.condition
     if last is not None:
         chosen = f"seq IN (SELECT seq FROM reading WHERE {chosen} ORDER BY taken_at DESC LIMIT :last)"
     query = f"SELECT {columns} FROM reading WHERE {chosen} ORDER BY taken_at, seq"
-    return connection.execute(query, selection.values | {"last": last})
+    return Query(connection, query, selection.values | {"last": last})
 
 
-def summaries(connection: Connection, selection: Selection, period: Period, zone: tzinfo) -> Cursor:
+def events(connection: Connection, selection: Selection) -> Query:
+    """A camera's own, and those of the whole device."""
+    return Query(connection, _EVENTS, selection.values)
+
+
+def summaries(
+    connection: Connection, selection: Selection, period: Period, zone: tzinfo, last: int | None = None
+) -> Query:
     """A row for each local hour or day, camera and series. Only `ok` readings count towards the ratio."""
+    if last is not None:
+        ample = summaries(connection, _narrowed(connection, selection, last, zone), period, zone)
+        newest = f"WITH ample AS ({ample.sql}) SELECT * FROM ample LIMIT :n OFFSET (SELECT count(*) FROM ample) - :n"
+        return Query(connection, newest, ample.values | {"n": last})
     values = selection.values
     since, until = values["since"] or "", values["until"] or ""
     spans = []
@@ -89,8 +105,8 @@ def summaries(connection: Connection, selection: Selection, period: Period, zone
                 spans.append((label, start, end, start.endswith(_ON_THE_HOUR) and end.endswith(_ON_THE_HOUR)))
     if period == "hour" and all(whole for *_, whole in spans):
         connection.create_function("label_of", 1, {start: label for label, start, *_ in spans}.get)
-        return connection.execute(_WHOLE_HOURS, values)
-    return connection.execute(_SUMMARIES, values | {"spans": json.dumps(spans)})
+        return Query(connection, _WHOLE_HOURS, values)
+    return Query(connection, _SUMMARIES, values | {"spans": json.dumps(spans)})
 
 
 def cameras(connection: Connection) -> list[str]:
@@ -107,6 +123,17 @@ def spans_of(day: date, zone: tzinfo, step: timedelta | None) -> list[Span]:
     starts = [first + n * step for n in range(-((first - last) // step))] if step else [first]
     edges = pairwise(map(timestamp, [*starts, last]))
     return [(start.astimezone(zone).isoformat(), *pair) for start, pair in zip(starts, edges, strict=True)]
+
+
+def _narrowed(connection: Connection, selection: Selection, rows: int, zone: tzinfo) -> Selection:
+    """Its last whole days, as many as are sure to give that many summaries."""
+    query = """
+        SELECT hour FROM tally WHERE hour < substr(:until, 1, 13) AND (:camera IS NULL OR camera = :camera)
+        ORDER BY hour DESC LIMIT 1 OFFSET :back"""
+    if not (found := connection.execute(query, selection.values | {"back": _MOST_HOURS * rows}).fetchone()):
+        return selection
+    since = midnight(parse_timestamp(found[0]).astimezone(zone).date(), zone)
+    return replace(selection, since=max(since, selection.since or since))
 
 
 def _days_near_readings(connection: Connection, selection: Selection) -> list[date]:

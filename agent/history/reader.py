@@ -7,12 +7,16 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from agent.errors import StomataError
 
 REVISION = "0001"  # the newest migration; naming it here spares most starts the import of Alembic
+
+LESSON_IN_FORCE = "SELECT seq, file FROM lesson WHERE file IS NOT NULL AND NOT undone ORDER BY seq DESC LIMIT 1"
 
 Record = dict[str, Any]
 
@@ -23,6 +27,25 @@ class HistoryError(StomataError):
 
 class DamagedHistory(StomataError):
     """The file is corrupt. The next start sets it aside."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """One that has not yet run, so that its rows can be had as they are or as SQLite formats them."""
+
+    connection: sqlite3.Connection
+    sql: str
+    values: Record
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return _columns(self.connection.execute(f"SELECT * FROM ({self.sql}) LIMIT 0", self.values))
+
+    def select(self, expression: str = "*") -> sqlite3.Cursor:
+        return self.connection.execute(f"SELECT {expression} FROM ({self.sql})", self.values)
+
+    def __iter__(self) -> Iterator[tuple]:
+        return self.select()
 
 
 @contextmanager
@@ -41,12 +64,12 @@ def reader(path: Path, any_format: bool = False) -> Iterator[sqlite3.Connection]
         yield connection
 
 
-def columns(cursor: sqlite3.Cursor) -> list[str]:
+def _columns(cursor: sqlite3.Cursor) -> list[str]:
     return [column[0] for column in cursor.description]
 
 
 def records(cursor: sqlite3.Cursor) -> list[Record]:
-    names = columns(cursor)
+    names = _columns(cursor)
     return [dict(zip(names, row, strict=True)) for row in cursor]
 
 
@@ -92,5 +115,4 @@ def revision(connection: sqlite3.Connection, path: Path) -> str | None:
 
 
 def lesson_in_force(connection: sqlite3.Connection, data_dir: Path) -> Path | None:
-    query = "SELECT file FROM lesson WHERE file IS NOT NULL AND NOT undone ORDER BY seq DESC LIMIT 1"
-    return next((data_dir / file for (file,) in connection.execute(query).fetchall()), None)
+    return next((data_dir / file for _, file in connection.execute(LESSON_IN_FORCE).fetchall()), None)

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from agent.history import export, queries
 from agent.history.labels import Mark, export_labels
-from agent.history.reader import columns, reader
+from agent.history.reader import reader
 from agent.history.when import parse_when
 from agent.web import pictures
 from agent.web.backend import backend
@@ -19,9 +19,6 @@ from agent.web.backend import backend
 routes = Blueprint("downloads", __name__, url_prefix="/api")
 
 _NEVER_CHANGES = "private, max-age=604800, immutable"
-_EVENTS = """
-SELECT at, camera, kind, text FROM event
-WHERE at >= :since AND at < :until AND (:camera IS NULL OR coalesce(camera, :camera) = :camera) ORDER BY at, seq"""
 
 
 class _Format(BaseModel):
@@ -56,11 +53,8 @@ def csv(table: str) -> Response:
     def lines() -> Iterator[str]:
         yield "\ufeff"  # or Excel misreads µ and °
         with reader(database) as connection:
-            if table == "readings":
-                rows = queries.readings(connection, selection)
-            else:
-                rows = connection.execute(_EVENTS, selection.values)
-            yield from export.csv_chunks(columns(rows), rows)
+            query = queries.readings if table == "readings" else queries.events
+            yield from export.csv_chunks(query(connection, selection))
 
     return Response(lines(), mimetype="text/csv", headers={"Content-Disposition": f"attachment; filename={table}.csv"})
 

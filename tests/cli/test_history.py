@@ -1,5 +1,6 @@
 import csv
 import json
+from contextlib import closing
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -7,7 +8,9 @@ from typer.testing import CliRunner
 
 from agent.cli import app
 from agent.findings import Status
+from agent.history.store import History
 from agent.reading import FIELDS
+from tests.support.commands import stomata
 from tests.support.readings import make_reading
 
 AUTUMN = datetime(2026, 10, 24, 22, tzinfo=timezone.utc)  # midnight before Amsterdam's 25-hour day
@@ -75,10 +78,28 @@ def test_the_table_shows_the_newest(hourly, show):
     assert len(show("--by", "day", "--last", "2").stdout.splitlines()) == 3
 
 
-def test_csv_keeps_text_as_text(history, show):
-    history.add_reading(make_reading(0, 0, Status.CAMERA_FAULT, fault='=1+1, "quoted"'), [], 0)
-    [row] = csv.DictReader(show("--csv").stdout.splitlines())
-    assert (row["fault"], row["open_ratio"]) == ('\'=1+1, "quoted"', "")
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        ('=1+1, "quoted"', '\'=1+1, "quoted"'),
+        ("-1", "'-1"),
+        ("two\nlines", "two\nlines"),
+        ("5 µm, 100%s", "5 µm, 100%s"),
+    ],
+)
+def test_exports_keep_text_as_text_and_numbers_as_they_are(history, show, rows, text, cell):
+    reading = make_reading(0, 0, Status.CAMERA_FAULT, fault=text, temperature_c=-1.25, drift_px=3e-05)
+    history.add_reading(reading, [], 0)
+    assert rows() == [reading.to_dict()]
+    [row] = csv.DictReader(show("--csv").stdout.splitlines(keepends=True))
+    assert (tuple(row), row["fault"], row["open_ratio"], row["temperature_c"]) == (FIELDS, cell, "", "-1.25")
+
+
+def test_another_database_is_read_with_or_without_a_config(tmp_path, clock, history, rows):
+    with closing(History(tmp_path / "june.db", clock)) as june:
+        june.add_reading(reading := make_reading(), [], None)
+    assert (rows(), rows("--database", str(tmp_path / "june.db"))) == ([], [reading.to_dict()])
+    assert reading.id in stomata("history", "--database", tmp_path / "june.db", "--csv").stdout
 
 
 @pytest.mark.parametrize(

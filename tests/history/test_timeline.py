@@ -51,12 +51,22 @@ def test_summaries_agree_with_the_readings(history, connection, zone, period, of
     fill_season(history, NOON, 3, ["leaf-1", "leaf-2"], every_min=20)
     selection = queries.Selection("leaf-2", *(NOON - timedelta(hours=hours) - off_the_hour for hours in (50, 1)))
     groups = defaultdict(list)
-    for row in records(queries.readings(connection, selection)):
+    for row in records(queries.readings(connection, selection).select()):
         local = parse_timestamp(row["taken_at"]).astimezone(ZoneInfo(zone))
         groups[local.replace(minute=0, hour=local.hour if period == "hour" else 0).isoformat()].append(row)
     expected = [
         (start, len(rows), sum(row["open"] for row in rows), max(row["open_ratio"] for row in rows))
         for start, rows in groups.items()
     ]
-    summaries = records(queries.summaries(connection, selection, period, ZoneInfo(zone)))
+    summaries = records(queries.summaries(connection, selection, period, ZoneInfo(zone)).select())
     assert [(row["start"], row["readings"], row["open"], row["open_ratio_max"]) for row in summaries] == expected
+
+
+@pytest.mark.parametrize("zone", ["Europe/Amsterdam", "Asia/Kolkata"])
+@pytest.mark.parametrize("period", ["hour", "day"])
+def test_the_last_summaries_are_the_end_of_them_all(history, connection, zone, period):
+    fill_season(history, NOON, 8, ["leaf-1", "leaf-2"], every_min=30)
+    for selection in queries.Selection(), queries.Selection("leaf-2", until=NOON - timedelta(hours=30, minutes=20)):
+        every = list(queries.summaries(connection, selection, period, ZoneInfo(zone)))
+        for last in 1, 3, 1000:
+            assert list(queries.summaries(connection, selection, period, ZoneInfo(zone), last)) == every[-last:]
