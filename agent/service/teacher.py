@@ -1,6 +1,7 @@
 """Teaches the model from the stored labels, and takes that back. The page and `stomata teach` both come here."""
 
 import time
+from collections import defaultdict
 from dataclasses import asdict
 from datetime import timedelta
 from statistics import fmean
@@ -42,7 +43,7 @@ class Teacher:
     def teach(self) -> Record:
         began, data_dir = time.monotonic(), self._config.data_dir
         with reader(self._config.database) as connection:
-            marked = frames.spread(marked_frames(connection), MOST_FRAMES)
+            marked = chosen_for_study(marked_frames(connection))
             each = max(2, SHIFT_FRAMES // len(self._config.cameras))
             stored = [
                 frame
@@ -59,13 +60,12 @@ class Teacher:
                 "at": timestamp(self._clock.now()),
                 "frames": len(marked),
                 "kept": changed,
-                "summary": _summary(changed, bool(outcome.lesson), bool(earlier)),
+                "summary": _summary(changed, bool(earlier)),
                 "finding": asdict(outcome.finding),
                 "reading": asdict(outcome.reading),
                 "state_labels": list(outcome.state_labels),
                 "shifts": self._shifts(outcome.lesson, stored) if outcome.lesson and changed else [],
-                # With no new lesson the figures are the untaught model's, and say nothing of an earlier lesson.
-                "checks": self._checks(outcome, marked) if outcome.lesson or not earlier else {},
+                "checks": self._checks(outcome, marked),
                 "seconds": round(time.monotonic() - began, 1),
             }
             with self._history.transaction():
@@ -101,10 +101,9 @@ class Teacher:
 
     def _checks(self, outcome: Outcome, marked: list[MarkedFrame]) -> dict[str, bool]:
         """The cameras that the labels vouch for, or against. Imported labels speak for none."""
-        reading = outcome.reading
-        if (held_out := reading.after if reading.kept else reading.before) is None:
+        if outcome.reading.before is None or outcome.reading.after is None:
             return {}
-        checks = {}
+        held_out, checks = max(outcome.reading.before, outcome.reading.after), {}
         for camera in self._config.cameras:
             own = [frame for frame in marked if frame.camera == camera.id and self._is_recent(frame)]
             if min(count_states(own)) < LABELS_TO_JUDGE:
@@ -128,11 +127,20 @@ class Teacher:
         return reading is not None and reading["taken_at"] >= timestamp(self._clock.now() - EVIDENCE_LASTS)
 
 
-def _summary(changed: bool, better: bool, taught_before: bool) -> str:
+def chosen_for_study(marked: list[MarkedFrame]) -> list[MarkedFrame]:
+    """Each source and kind of label gets an equal share, so that a large import cannot crowd out the grower's own."""
+    kinds: dict[tuple, list[MarkedFrame]] = defaultdict(list)
+    for frame in marked:
+        kinds[frame.camera, frame.exhaustive, any(count_states([frame]))].append(frame)
+    chosen: set[str] = set()
+    for served, kind in enumerate(sorted(kinds.values(), key=len)):
+        chosen |= {frame.id for frame in frames.spread(kind, (MOST_FRAMES - len(chosen)) // (len(kinds) - served))}
+    return [frame for frame in marked if frame.id in chosen]
+
+
+def _summary(changed: bool, taught_before: bool) -> str:
     if changed:
-        return "The taught model is in force, and a new series begins."
-    if better:
-        return "These labels give the taught model that is already in force."
+        return "The new model is in force, and a new series begins."
     if taught_before:
-        return "These labels do not improve on the untaught model. The earlier teaching stays until you undo it."
+        return "Nothing got better, so the earlier teaching stays until you undo it."
     return "Nothing got better, so the model is unchanged."

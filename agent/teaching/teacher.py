@@ -21,28 +21,40 @@ WORTHWHILE = 0.01
 
 
 def teach(analyser: Analyser, frames: Sequence[LabelledFrame]) -> Outcome:
-    """Always starts from the untaught model, so that a lesson depends on the labels alone."""
+    """Each correction is learnt afresh from the untaught model, and must then beat the one in force."""
     untaught = analyser.taught(None)
     exercises = [_exercises(untaught, frame) for frame in frames]
     pores = [exercise for _, exercise in exercises if exercise]
-    finder, found = _examine(finding, [exercise for exercise, _ in exercises])
-    reader, read = _examine(reading, pores)
-    lesson = Lesson(untaught.base_hash, finder, reader).to_bytes() if finder or reader else None
+    finder, found = _examine(finding, [exercise for exercise, _ in exercises], analyser.finder._correction)
+    reader, read = _examine(reading, pores, analyser.reader._correction)
+    needed = finder or reader or analyser.model_hash != analyser.base_hash  # an empty lesson displaces a bad one
+    lesson = Lesson(untaught.base_hash, finder, reader).to_bytes() if needed else None
     return Outcome(lesson, found, read, reading.count_states(pores))
 
 
-def _examine(subject: ModuleType, exercises: Sequence[object]) -> tuple[Correction | None, Comparison]:
+def _examine(
+    subject: ModuleType, exercises: Sequence[object], earlier: Correction | None
+) -> tuple[Correction | None, Comparison]:
     """Cross-validates in blocks of neighbouring frames, since neighbours often show the same stomata."""
+
+    def mark_of(correction: Correction | None) -> float:
+        return subject.mark([(exercise, correction) for exercise in exercises])
+
     if note := subject.shortfall(exercises):
-        return None, Comparison(None, None, False, note)
+        return earlier, Comparison(None, None, False, note + " The earlier teaching stays." * bool(earlier))
     attempts = []
     for held_out in np.array_split(range(len(exercises)), min(FOLDS, len(exercises))):
         correction = subject.learn([exercise for n, exercise in enumerate(exercises) if n not in held_out])
         attempts += [(exercises[n], correction) for n in held_out]
-    before, after = subject.mark([(exercise, None) for exercise in exercises]), subject.mark(attempts)
-    if after < before + WORTHWHILE:
-        return None, Comparison(before, after, False, "No better than the untaught model.")
-    return subject.learn(exercises), Comparison(before, after, True, "Better on frames that it did not learn from.")
+    before, after = mark_of(None), subject.mark(attempts)
+    fresh = subject.learn(exercises) if after >= before + WORTHWHILE else None
+    # The earlier one has seen many of these frames, so against a held-out figure it would nearly always win.
+    if earlier and mark_of(earlier) >= mark_of(fresh):
+        return earlier, Comparison(before, after, False, "The earlier teaching does as well, and stays.")
+    if fresh:
+        return fresh, Comparison(before, after, True, "Better on frames that it did not learn from.")
+    note = "No better than the untaught model." + " The earlier teaching is worse, and goes." * bool(earlier)
+    return None, Comparison(before, after, False, note)
 
 
 def _exercises(analyser: Analyser, frame: LabelledFrame) -> tuple[FindingExercise, ReadingExercise | None]:

@@ -37,7 +37,7 @@ def test_teaching_with_and_without_the_daemon(teach, labels, rig, tmp_path):
     assert report["checks"] == {}  # these pictures are not from any camera here
 
     taught = rig.start().reading(1)
-    assert "already in force" in teach("--labels", labels).stdout
+    assert "earlier teaching stays" in teach("--labels", labels).stdout
     assert teach("--undo").exit_code == 0
     assert rig.next_reading()["model_hash"] == Analyser().model_hash != taught["model_hash"]
     assert "nothing to undo" in teach("--undo").stderr

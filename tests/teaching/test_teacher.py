@@ -5,7 +5,9 @@ import pytest
 
 from agent.evaluation.metrics import Evaluation
 from agent.findings import State, Stoma
+from agent.history.labels import Mark, MarkedFrame
 from agent.labelled import Label, LabelledFrame
+from agent.service.teacher import MOST_FRAMES, chosen_for_study
 from agent.simulation.leaf import Leaf, Specimen
 from agent.teaching.doubt import doubt
 from agent.teaching.teacher import teach
@@ -35,14 +37,38 @@ def gaping(tmp_path_factory):
     return frames
 
 
-def test_the_reader_learns_a_new_crop_and_can_forget_it(gaping, tmp_path):
-    outcome = teach(shipped(), gaping[:4])
+@pytest.fixture(scope="module")
+def outcome(gaping):
+    return teach(shipped(), gaping[:4])
+
+
+def test_the_reader_learns_a_new_crop_and_can_forget_it(gaping, outcome, tmp_path):
     assert outcome.reading.kept
     assert outcome.reading.before < 0.65 < 0.8 < outcome.reading.after
     (tmp_path / "lesson").write_bytes(outcome.lesson)
     taught = Analyser(lesson=tmp_path / "lesson")
     assert marks(taught, gaping[4])["state_accuracy"] > marks(shipped(), gaping[4])["state_accuracy"] + 0.2
     assert taught.model_hash != shipped().model_hash == taught.taught(None).model_hash
+
+
+def test_what_was_learnt_stays_unless_labels_speak_against_it(gaping, outcome):
+    def relabelled(is_open):
+        return [replace(f, labels=tuple(Label(a.box, is_open(a)) for a in f.labels)) for f in gaping[:2]]
+
+    taught, learnt = shipped().taught(outcome.lesson), Lesson.from_bytes(outcome.lesson).reader
+    boxes_only = teach(taught, relabelled(lambda _: None))
+    assert Lesson.from_bytes(boxes_only.lesson).reader.bias == learnt.bias
+    assert teach(taught, gaping[:4]).lesson == outcome.lesson
+    contrary = teach(taught, relabelled(lambda label: not label.is_open))
+    assert (now := Lesson.from_bytes(contrary.lesson).reader) is None or now.bias != learnt.bias
+
+
+def test_a_large_import_does_not_crowd_out_the_growers_own_labels():
+    graded = (Mark(box=(0, 0, 9, 9), verdict="closed"),)
+    imported = [MarkedFrame(f"imported-{n}", None, "", True, ()) for n in range(500)]
+    own = [MarkedFrame(f"own-{n}", "leaf-1", "", n < 5, graded) for n in range(17)]
+    chosen = chosen_for_study(imported + own)
+    assert len(chosen) == MOST_FRAMES and chosen[-17:] == own
 
 
 def test_the_finder_learns_stomata_that_it_was_unsure_of(tmp_path):
