@@ -18,13 +18,17 @@ def read_image(path: Path) -> np.ndarray:
     return _eight_bit(frame, path)
 
 
-def encode_jpeg(frame: np.ndarray) -> bytes:
-    return cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+def encode_jpeg(frame: np.ndarray, quality: int = 92) -> bytes:
+    return cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
-def save_new_jpeg(frame: np.ndarray, folder: Path, stem: str) -> None:
+def decode_jpeg(jpeg: bytes) -> np.ndarray:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
+
+
+def save_new_jpeg(jpeg: bytes, folder: Path, stem: str) -> None:
     try:
-        free_name(folder, stem, ".jpg").write_bytes(encode_jpeg(frame))
+        free_name(folder, stem, ".jpg").write_bytes(jpeg)
     except OSError as error:
         raise StomataError(f"{error.filename or folder}: {error.strerror}") from None
 

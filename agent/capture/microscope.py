@@ -11,10 +11,12 @@ import cv2
 import numpy as np
 
 from agent.capture.devices import resolve_camera
+from agent.capture.modes import focus_range
 from agent.capture.shot import Shot
 from agent.capture.source import Source
 from agent.config import Camera
 from agent.errors import StomataError
+from agent.images import encode_jpeg
 from agent.vision.quality import sharpness
 
 DRIVER_BUFFERS = 4  # frames that may predate the lamp
@@ -23,6 +25,9 @@ STEADY_WITHIN = 0.02  # of the mean grey level
 CLIPPED_BELOW, CLIPPED_ABOVE = 12, 240
 LARGEST = 10_000  # drivers substitute the nearest size that they have
 ENUMERATION_S = 8.0  # for a camera to appear once its USB port has power
+LENS_TRAVEL_S = 0.2  # from one plane of a sweep to the next
+LONGEST_SWEEP_S = 15.0  # the lamp is on meanwhile
+PLANE_QUALITY = 98  # planes wait as JPEG, since a dozen raw ones could fill a small board's memory
 V4L2_EXPOSURE_MANUAL = 1
 
 
@@ -53,11 +58,34 @@ class Microscope(Source):
         height, width = self._read().shape[:2]
         if camera.width and (width, height) != (camera.width, camera.height):
             raise StomataError(f"{camera.source} delivers {width}×{height}, not {camera.width}×{camera.height}")
-        self._lock_controls()  # some cameras forget controls that are set before they stream
+        # Only now, as some cameras forget controls that are set before they stream.
+        self._lock_focus(node)
+        self._lock_light()
 
     def grab(self, shot: Shot) -> np.ndarray:
         self._settle()
         return max((self._read() for _ in range(self._camera.burst)), key=sharpness)
+
+    def sweep(self) -> list[bytes]:
+        """Always in one direction, since a focus drive has slack."""
+        planes: list[bytes] = []
+        positions = self._camera.focus_sweep or []
+        try:
+            self._focus(positions[0])
+            self._settle()  # which gives the lens time for its longest move
+            deadline = time.monotonic() + LONGEST_SWEEP_S
+            for position in positions:
+                if time.monotonic() > deadline:
+                    raise StomataError(
+                        f"Only {len(planes)} of {len(positions)} planes came within {LONGEST_SWEEP_S:g} s; "
+                        "shorten `focus_sweep`, or choose a faster format or size"
+                    )
+                self._focus(position)
+                self._await_lens()
+                planes.append(encode_jpeg(self._read(), PLANE_QUALITY))
+            return planes
+        finally:  # should this fail too, the next `open` does it
+            self._stream.set(cv2.CAP_PROP_FOCUS, self._camera.resting_focus)
 
     def close(self) -> None:
         if self._stream is not None:
@@ -71,10 +99,34 @@ class Microscope(Source):
             time.sleep(0.05)
         return resolve_camera(source)
 
-    def _lock_controls(self) -> None:
+    def _lock_focus(self, node: Path) -> None:
+        camera = self._camera
+        if (resting := camera.resting_focus) is None:
+            return
+        if limits := focus_range(node):  # the driver would take the nearest value without a word
+            for position in (resting, *(camera.focus_sweep or ())):
+                if not limits[0] <= position <= limits[1]:
+                    raise StomataError(f"{camera.source} focuses from {limits[0]} to {limits[1]}, not at {position}")
+        self._stream.set(cv2.CAP_PROP_AUTOFOCUS, 0)
+        if not self._stream.set(cv2.CAP_PROP_FOCUS, resting):
+            key = "focus_sweep" if camera.focus_sweep else "focus"
+            raise StomataError(f"{camera.source} has no focus control that works; remove `{key}`")
+
+    def _focus(self, position: int) -> None:
+        if not self._stream.set(cv2.CAP_PROP_FOCUS, position):
+            raise StomataError(f"{self._camera.source} did not move its focus to {position}")
+
+    def _await_lens(self) -> None:
+        """Drops the frames that predate the move, those that come during it, and the one being exposed as it ends."""
+        arrival = time.monotonic() + LENS_TRAVEL_S
+        self._drop(DRIVER_BUFFERS)
+        while time.monotonic() < arrival:
+            self._drop(1)
+        self._drop(1)
+
+    def _lock_light(self) -> None:
         camera = self._camera
         for key, value, mode, manual, control in [
-            ("focus", camera.focus, cv2.CAP_PROP_AUTOFOCUS, 0, cv2.CAP_PROP_FOCUS),
             ("exposure", camera.exposure, cv2.CAP_PROP_AUTO_EXPOSURE, V4L2_EXPOSURE_MANUAL, cv2.CAP_PROP_EXPOSURE),
             ("white_balance_k", camera.white_balance_k, cv2.CAP_PROP_AUTO_WB, 0, cv2.CAP_PROP_WB_TEMPERATURE),
         ]:
@@ -85,8 +137,7 @@ class Microscope(Source):
 
     def _settle(self) -> None:
         deadline = time.monotonic() + self._camera.settle_timeout.total_seconds()
-        for _ in range(DRIVER_BUFFERS):
-            self._stream.grab()
+        self._drop(DRIVER_BUFFERS)
         levels: deque[float] = deque(maxlen=STEADY_FRAMES)
         while True:
             levels.append(float(self._read()[::8, ::8].mean()))
@@ -100,6 +151,10 @@ class Microscope(Source):
                 return
             if out_of_time:
                 raise StomataError("The exposure did not settle; lock `exposure`, or shield the leaf from flicker")
+
+    def _drop(self, frames: int) -> None:
+        if not all(self._stream.grab() for _ in range(frames)):
+            raise StomataError(f"{self._camera.source} delivers no frames")
 
     def _read(self) -> np.ndarray:
         found, frame = self._stream.read()

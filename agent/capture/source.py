@@ -15,5 +15,9 @@ class Source:
         """One frame, BGR uint8."""
         raise NotImplementedError
 
+    def sweep(self) -> list[bytes]:
+        """A JPEG for each plane of the camera's `focus_sweep`. Only a microscope has one."""
+        raise NotImplementedError
+
     def close(self) -> None:
         pass

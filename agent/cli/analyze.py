@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -23,35 +22,50 @@ def analyze(
     annotated: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save each picture with its grades here.")
     ] = None,
+    stack: Annotated[
+        bool, typer.Option("--stack", help="Merge the pictures of each folder, as focal planes of one field.")
+    ] = False,
 ) -> None:
     """Find and grade the stomata in pictures. Exits with 1 if any file could not be read."""
-    from agent.images import read_image, save_new_jpeg
+    from agent.images import encode_jpeg, read_image, save_new_jpeg
+    from agent.parallel import Workers
     from agent.picture_files import find_images
     from agent.vision.analyser import Analyser
     from agent.vision.overlay import annotate
+    from agent.vision.stacks import by_folder, read_stack
 
-    analyser = Analyser(model, classes=listed(classes), min_score=min_score)
-    if analyser.fallback:
-        print(f"Running on {analyser.provider}: {analyser.fallback}", file=sys.stderr)
     found = {path: find_images([path]) for path in paths}
     problems = [f"{path}: no JPEG, PNG, TIFF or BMP files in this folder" for path in paths if not found[path]]
     for problem in problems:
         print(f"Error: {problem}", file=sys.stderr)
-    for image in with_progress([image for path in paths for image in found[path]], "Analysing"):
-        try:
-            frame = read_image(image)
+    pictures = [picture for path in paths for picture in found[path]]
+    fields = list(by_folder(pictures).items()) if stack else [(picture, [picture]) for picture in pictures]
+
+    def examine(files: list[Path]) -> tuple[Analysis, bytes | None]:
+        with workers.room_for(files[0]):
+            frame = read_stack(files) if stack else read_image(files[0])
             analysis = analyser.analyse(frame)
-            print(_as_json(image, analysis) if json_lines else _as_text(image, analysis), flush=True)
-            if annotated:
-                save_new_jpeg(annotate(frame, analysis), annotated, image.stem)
-        except StomataError as error:
-            print(f"Error: {error}", file=sys.stderr)
-            problems.append(str(error))
+            return analysis, encode_jpeg(annotate(frame, analysis)) if annotated else None
+
+    with Workers(len(fields)) as workers:
+        analyser = Analyser(model, classes=listed(classes), min_score=min_score)
+        if analyser.fallback:
+            print(f"Running on {analyser.provider}: {analyser.fallback}", file=sys.stderr)
+        outcomes = workers.in_order(examine, (files for _, files in fields))
+        for (name, _), outcome in zip(with_progress(fields, "Analysing"), outcomes, strict=True):
+            try:
+                analysis, jpeg = outcome.result()
+                print(_as_json(name, analysis) if json_lines else _as_text(name, analysis), flush=True)
+                if annotated and jpeg:
+                    save_new_jpeg(jpeg, annotated, name.resolve().name if stack else name.stem)
+            except StomataError as error:
+                print(f"Error: {error}", file=sys.stderr)
+                problems.append(str(error))
     raise typer.Exit(1 if problems else 0)
 
 
 def _as_json(image: Path, analysis: Analysis) -> str:
-    return json.dumps({"image": str(image), **analysis.summary(), "stomata": list(map(asdict, analysis.stomata))})
+    return json.dumps({"image": str(image), **analysis.summary(), "stomata": list(map(vars, analysis.stomata))})
 
 
 def _as_text(image: Path, analysis: Analysis) -> str:

@@ -77,7 +77,10 @@ class Camera(Section):
     timeout: Duration = default("30s")
     """A capture that takes longer is ended and stored as `camera_fault`."""
     focus: int | None = None
-    """Locks the focus, in the camera's own units (`v4l2-ctl --list-ctrls`)."""
+    """Locks the focus, in the camera's own units. `stomata doctor` gives their range."""
+    focus_sweep: list[int] | None = Field(default=None, min_length=2, max_length=12)
+    """Takes a frame at each of these 2 to 12 focus positions, and [merges them](hardware.md#depth-synthesis). Between
+    captures the lens rests at `focus`, or else at the middle one."""
     exposure: int | None = Field(default=None, ge=1)
     """Locks the exposure, in units of 100 µs."""
     white_balance_k: int | None = Field(default=None, ge=1000, le=20_000)
@@ -93,6 +96,27 @@ class Camera(Section):
         if (self.width is None) != (self.height is None):
             raise ValueError("give both width and height, or neither")
         return self
+
+    @field_validator("focus_sweep")
+    @classmethod
+    def _positions_differ(cls, positions: list[int] | None) -> list[int] | None:
+        if positions and len(set(positions)) < len(positions):
+            raise ValueError("names a position twice")
+        return positions and sorted(positions)
+
+    @model_validator(mode="after")
+    def _nothing_is_silently_unused(self) -> "Camera":
+        if self.focus_sweep and not self.live:
+            raise ValueError("focus_sweep needs a real camera; for folders of planes, use `stomata analyze --stack`")
+        if self.focus_sweep and "burst" in self.model_fields_set:
+            raise ValueError("give burst or focus_sweep, not both")
+        return self
+
+    @property
+    def resting_focus(self) -> int | None:
+        if self.focus is None and self.focus_sweep:
+            return self.focus_sweep[len(self.focus_sweep) // 2]
+        return self.focus
 
     @property
     def simulated(self) -> bool:

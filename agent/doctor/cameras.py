@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from agent.capture.devices import resolve_camera, usb_cameras
-from agent.capture.modes import modes
+from agent.capture.modes import focus_range, modes
 from agent.capture.shot import Shot
 from agent.clock import Clock
 from agent.config import Camera, Config
@@ -30,7 +30,7 @@ _REMEDIES = {
     Status.NO_LEAF: "Focus on the underside of a leaf (docs/hardware.md)",
     Status.TOO_SMALL: "Raise the magnification or the frame size (docs/hardware.md)",
     Status.TOO_FEW: "Move to a flat patch between the veins, or lower the magnification",
-    Status.CAMERA_FAULT: "Check the cable, and set `source`, `width` and `height` to a path and a mode that are listed",
+    Status.CAMERA_FAULT: "Check the cable, and that the camera's settings name a path, size and focus that are listed",
     Status.MODEL_FAULT: "See the provider checks",
 }
 
@@ -101,8 +101,10 @@ def _offers(node: Path) -> str:
         offered = modes(node)
     except OSError as error:
         return f"\nits modes cannot be read: {error.strerror}"
-    return "".join(
-        f"\n{name}: {' '.join(f'{width}×{height}' for width, height in offered[name])}"
+    lines = [
+        f"{name}: {' '.join(f'{width}×{height}' for width, height in offered[name])}"
         for name in ("MJPG", "YUYV")
         if name in offered
-    )
+    ]
+    focus = focus_range(node)
+    return "\n".join(["", *lines, "focus: {} to {}".format(*focus) if focus else "no focus control"])

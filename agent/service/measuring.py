@@ -48,7 +48,7 @@ class Measuring(Part):
         self._shots: Counter[str] = Counter()
         self._progress_at = time.monotonic()
         longest_capture = max(camera.timeout for camera in config.cameras)
-        self._budget_s = (2 * longest_capture + config.model.timeout).total_seconds() + 6 * PROGRAM_TIMEOUT_S
+        self._budget_s = (2 * longest_capture + 2 * config.model.timeout).total_seconds() + 6 * PROGRAM_TIMEOUT_S
 
     @property
     def overdue(self) -> bool:

@@ -28,7 +28,10 @@ log = logging.getLogger(__name__)
 MIN_FRESH_S = 30.0
 MAX_UNSTORED = 1000
 RETRY_S = 10.0
-_OPTICS = {"source", "width", "height", "pixel_format", "focus", "exposure", "white_balance_k", "um_per_px"}
+_OPTICS = {
+    *("source", "width", "height", "pixel_format", "um_per_px"),
+    *("focus", "focus_sweep", "exposure", "white_balance_k"),
+}
 
 
 class Recorder(Part):

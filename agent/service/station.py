@@ -1,5 +1,6 @@
 """Takes one camera's measurement, step by step, through the worker. Runs on the measuring thread."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,6 +16,8 @@ from agent.errors import StomataError
 from agent.findings import Analysis, Status
 from agent.worker.lab import Lab
 from agent.worker.results import Frame, Glimpse, LoadedModel
+
+log = logging.getLogger(__name__)
 
 CLOSE_TIMEOUT = timedelta(seconds=5)
 
@@ -69,7 +72,7 @@ class Station:
             if self._previewing is None:
                 self._lab.ready()
                 self._previewing = ExitStack()
-                self._previewing.enter_context(self.lit_and_streaming())
+                self._previewing.enter_context(self._lit_and_streaming())
             worker.call("grab", self.camera.id, shot, timeout=self.camera.timeout)
             return worker.call("glimpse", self.camera.id, ruler, timeout=self._lab.settings.timeout)
         except BaseException:
@@ -122,13 +125,27 @@ class Station:
         return replace(taken, analysis=examined.analysis, annotated_jpeg=examined.annotated_jpeg)
 
     def _capture(self, shot: Shot) -> Frame:
-        worker, deadline = self._lab.worker, time.monotonic() + self.camera.timeout.total_seconds()
-        with self.lit_and_streaming():
-            worker.call("grab", self.camera.id, shot, timeout=timedelta(seconds=max(0.1, deadline - time.monotonic())))
-        return worker.call("frame", timeout=self.camera.timeout)
+        worker, camera = self._lab.worker, self.camera
+        deadline = time.monotonic() + camera.timeout.total_seconds()
+        with self._lit_and_streaming():
+            left = timedelta(seconds=max(0.1, deadline - time.monotonic()))
+            if camera.focus_sweep:
+                worker.call("sweep", camera.id, timeout=left)
+            else:
+                worker.call("grab", camera.id, shot, timeout=left)
+        if camera.focus_sweep:
+            self._merge(camera.focus_sweep)
+        return worker.call("frame", timeout=camera.timeout)
+
+    def _merge(self, positions: list[int]) -> None:
+        """At the magnification of the resting focus, which is what the preview shows and `um_per_px` holds for."""
+        distances = [abs(position - (self.camera.resting_focus or 0)) for position in positions]
+        anchor = distances.index(min(distances))
+        if strays := self._lab.worker.call("merge", anchor, timeout=self._lab.settings.timeout):
+            log.warning("%s: the leaf moved during the sweep; planes left out: %d", self.camera.id, strays)
 
     @contextmanager
-    def lit_and_streaming(self) -> Iterator[None]:
+    def _lit_and_streaming(self) -> Iterator[None]:
         worker, lamp = self._lab.worker, self.lamp
 
         def close() -> None:

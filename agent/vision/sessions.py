@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from agent.errors import StomataError
@@ -79,7 +80,7 @@ def providers_to_try(wanted: str) -> list[str]:
 def session_options(provider: str) -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = min(4, len(os.sched_getaffinity(0)))
+    options.intra_op_num_threads = min(4, cv2.getNumThreads())  # the cores that one frame may use
     options.enable_mem_pattern = False  # it keeps a plan for every size of frame, and gains nothing here
     options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would starve the next stage
     if provider == "tensorrt":  # even basic optimisation turns biases into int32, which TensorRT cannot parse

@@ -13,12 +13,13 @@ from agent.capture.shot import Shot
 from agent.capture.source import Source
 from agent.config import Camera, Model
 from agent.findings import Status, Stoma
-from agent.images import encode_jpeg
+from agent.images import decode_jpeg, encode_jpeg
 from agent.labelled import LabelledFrame
 from agent.memory import give_back_memory
 from agent.teaching.outcome import Outcome
 from agent.vision.analyser import Analyser
 from agent.vision.calibration import micrometer_pitch
+from agent.vision.depth import merge
 from agent.vision.overlay import annotate
 from agent.vision.quality import sharpness
 from agent.vision.tracking import Tracker
@@ -33,6 +34,7 @@ class Bench:
 
     _analyser: Analyser
     _frame: np.ndarray
+    _planes: list[bytes]
 
     def __init__(self) -> None:
         self._sources: dict[str, Source] = {}
@@ -58,6 +60,16 @@ class Bench:
     def grab(self, camera_id: str, shot: Shot) -> None:
         """Does no more than it must, since the lamp is on."""
         self._frame = self._sources[camera_id].grab(shot)
+
+    def sweep(self, camera_id: str) -> None:
+        self._planes = self._sources[camera_id].sweep()
+
+    def merge(self, anchor: int) -> int:
+        """Makes the frame from the sweep, once the lamp is off. Returns how many planes had to be left out."""
+        planes, self._planes = self._planes, []
+        merged = merge(len(planes), lambda number: decode_jpeg(planes[number]), anchor)
+        self._frame = merged.frame
+        return len(merged.strays)
 
     def close(self, camera_id: str) -> None:
         if source := self._sources.get(camera_id):

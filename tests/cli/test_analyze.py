@@ -1,7 +1,11 @@
 import json
 import os
+import signal
 import struct
+import subprocess
+import sys
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,6 +17,7 @@ from agent.cli import app
 from agent.images import read_image
 from agent.labelled import LabelledFrame, write_coco
 from tests.support.leaves import drawn
+from tests.support.planes import focal_planes
 
 
 def stomata(*arguments):
@@ -94,6 +99,50 @@ def test_annotated_pictures_overwrite_nothing(tmp_path):
     stomata("analyze", tmp_path, "--annotated", tmp_path)
     assert (tmp_path / "leaf.jpg").read_bytes() == original
     assert read_image(tmp_path / "leaf-2.jpg").shape == drawn()[0].shape
+
+
+def test_each_folder_of_planes_gives_one_result_or_is_refused(tmp_path):
+    planes = focal_planes(drawn()[0], 3, step_px=4)
+    stacks = {
+        "leaf.1": planes,
+        "mixed": [*planes, drawn(3)[0]],
+        "sizes": [*planes, planes[0][:400]],
+        "many": [planes[0][:8, :8]] * 65,
+    }
+    for name, frames in stacks.items():
+        (tmp_path / "in" / name).mkdir(parents=True)
+        for number, frame in enumerate(frames):
+            save(tmp_path / "in" / name / f"{number}.jpg", frame)
+    result, [row] = stomata("analyze", "--json", "--stack", tmp_path / "in", "--annotated", tmp_path / "out")
+    assert (result.exit_code, row["image"], row["status"]) == (1, str(tmp_path / "in/leaf.1"), "ok")
+    singles = stomata("analyze", "--json", tmp_path / "in/leaf.1")[1]
+    assert row["open"] + row["closed"] > max(single["open"] + single["closed"] for single in singles)
+    assert [file.name for file in (tmp_path / "out").iterdir()] == ["leaf.1.jpg"]
+    many, mixed, sizes = result.stderr.splitlines()
+    assert "limit of 64" in many
+    assert "3.jpg" in mixed and "does not show the same field" in mixed
+    assert "0.jpg is 800×608, 3.jpg is 800×400" in sizes
+
+
+def test_a_picture_gives_the_same_result_alone_and_among_others(tmp_path):
+    files = [save(tmp_path / f"{number}.png", drawn(2 + number % 2)[0]) for number in range(7)]
+    alone = [stomata("analyze", "--json", file)[1][0]["stomata"] for file in files[:2]]
+    rows = stomata("analyze", "--json", tmp_path)[1]
+    assert [(row["image"], row["stomata"]) for row in rows] == [(str(f), alone[n % 2]) for n, f in enumerate(files)]
+
+
+@pytest.mark.parametrize("stop", [lambda run: run.stdout.close(), lambda run: run.send_signal(signal.SIGINT)])
+def test_a_closed_pipe_or_ctrl_c_ends_a_long_run_quietly(tmp_path, stop):
+    save(tmp_path / "a.jpg", drawn()[0])
+    command = [Path(sys.executable).with_name("stomata"), "analyze", *["a.jpg"] * 20_000]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        try:
+            assert b"% open" in run.stdout.readline()
+            stop(run)
+            assert run.wait(30) != 0
+            assert b"Traceback" not in run.stderr.read()
+        finally:
+            run.kill()
 
 
 def test_evaluate_prints_figures_and_draws_curves(tmp_path):

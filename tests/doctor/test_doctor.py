@@ -14,6 +14,7 @@ from agent.doctor import broker, cameras, machine, providers, service
 from agent.mqtt.credentials import Credentials
 from agent.vision import selftest
 from agent.vision.selftest import ProviderCheck
+from agent.worker.process import Worker
 from tests.capture.test_devices import plug_in
 from tests.support.commands import stomata, write_config
 
@@ -55,6 +56,13 @@ def test_faults_are_named(doctor, tmp_path):
     found = doctor(source="/dev/v4l/by-path/unplugged")
     for name, cause in {"broker": "refused", "camera": "is not connected", "history": "damaged"}.items():
         assert found[name].startswith("fail") and cause in found[name]
+
+
+def test_a_sweep_without_a_focus_control_fails(rig, monkeypatch):
+    monkeypatch.setattr(cameras, "Worker", lambda: Worker("tests.support.hardware:FakeBench"))
+    rig.breaks("fixed-focus")
+    [check] = said(cameras.configured(rig.config({"focus_sweep": [0, 4]})))
+    assert check.startswith("fail") and "has no focus control that works; remove `focus_sweep`" in check
 
 
 def test_a_bad_config_is_shown_with_its_remedy(tmp_path, mosquitto):
@@ -119,12 +127,14 @@ def test_cameras_are_listed_with_their_stable_paths_and_modes(tmp_path, monkeypa
             return asked[:44] + b"MJPG" + asked[48:]
         if request == 0xC02C564A and subject == int.from_bytes(b"MJPG", "little") and index < 2:
             return asked[:8] + struct.pack("III", 1, *[(640, 480), (2592, 1944)][index]) + asked[20:]
+        if request == 0xC0445624 and index == 0x009A090A:  # VIDIOC_QUERYCTRL, of the focus
+            return asked[:40] + struct.pack("ii", 0, 250) + asked[48:]
         raise OSError
 
     monkeypatch.setattr(modes, "fcntl", SimpleNamespace(ioctl=driver))
     plug_in(tmp_path, "port1", "video0", "video1")
     assert said(cameras.attached(tmp_path)) == [
-        f"ok: {tmp_path}/dev/v4l/by-path/port1-index0 (a168:0980)\nMJPG: 2592×1944 640×480"
+        f"ok: {tmp_path}/dev/v4l/by-path/port1-index0 (a168:0980)\nMJPG: 2592×1944 640×480\nfocus: 0 to 250"
     ]
 
 

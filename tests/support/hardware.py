@@ -6,12 +6,14 @@ import time
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from agent.capture.microscope import Microscope
 from agent.errors import StomataError
 from agent.simulation.leaf import Leaf
 from agent.worker.bench import Bench
+from tests.support.planes import focal_planes
 
 
 def _is(fault):
@@ -34,6 +36,11 @@ def _drawn(seed, size):
     return Leaf(seed, size).photograph(0.5)
 
 
+@cache
+def _tilted():
+    return focal_planes(_drawn(0, (640, 480)), 5, step_px=3)
+
+
 class FakeStream:
     """Stands in for cv2.VideoCapture on a bus that carries one stream at a time."""
 
@@ -41,6 +48,7 @@ class FakeStream:
 
     def __init__(self, node):
         _note("open")
+        self._focus = None
         self._opened = not (FakeStream.bus_in_use or _is("camera-dead"))
         FakeStream.bus_in_use |= self._opened
 
@@ -48,16 +56,21 @@ class FakeStream:
         return self._opened
 
     def set(self, control, value):
+        """With a tilted leaf, the focus positions 0 to 4 each show a part of it."""
+        if control == cv2.CAP_PROP_FOCUS:
+            self._focus = value
+            return not _is("fixed-focus")
         return True
 
     def grab(self):
         while _is("camera-hangs"):
             time.sleep(0.05)
+        return True
 
     def read(self):
         if _is("camera-crashes"):
             os._exit(139)
-        frame = _scene().copy()
+        frame = (_tilted()[self._focus or 0] if _is("leaf-tilted") else _scene()).copy()
         if not _is("camera-frozen"):
             frame[0, :8, 0] = np.frombuffer(time.time_ns().to_bytes(8, "big"), np.uint8)
         return True, frame
@@ -78,6 +91,10 @@ class FakeBench(Bench):
             raise StomataError("The accelerator is gone")
         _scene()  # drawn here, where no short deadline applies
         return super().load(*arguments)
+
+    def merge(self, anchor):
+        _note("merge")
+        return super().merge(anchor)
 
     def examine(self, camera_id, leaf_id):
         while _is("model-hangs"):
