@@ -15,11 +15,10 @@ import numpy as np
 from agent.evaluation.metrics import Evaluation
 from agent.findings import Analysis
 from agent.images import read_image
-from agent.labelled import LabelledFrame, read_labels
+from agent.labelled import Label, LabelledFrame, read_labels
 from agent.simulation.leaf import Leaf, Specimen
 from agent.vision.analyser import Analyser
 from agent.vision.depth import merge
-from tests.support.leaves import label_of
 from tests.support.planes import focal_planes
 
 PLANES = 7
@@ -33,7 +32,9 @@ def drawn() -> Iterator[Scene]:
         leaf = Leaf(seed, specimen=Specimen(species=seed, tilt=0, grain=0, jpeg_quality=100))
         rng = np.random.default_rng(seed)
         picture, truth = leaf.draw([rng.uniform(0.14, 0.45) if rng.random() < open_share else 0 for _ in leaf.sites])
-        yield picture, LabelledFrame(Path(), tuple(map(label_of, truth))), fmean(s.openness > 0 for s in truth)
+        squares = [np.tile([s.x, s.y], 2) + s.length_px * np.array([-0.5, -0.5, 0.5, 0.5]) for s in truth]
+        labels = tuple(Label(tuple(square.tolist())) for square in squares)
+        yield picture, LabelledFrame(Path(), labels), fmean(s.openness > 0 for s in truth)
 
 
 def real(labels: Path) -> Iterator[Scene]:

@@ -19,11 +19,7 @@ def drawn(seed=2, size=(800, 608), **specimen):
     """A frame in which every other stoma is open, and its labels."""
     leaf = Leaf(seed, size, Specimen(**{"species": seed, "stoma_px": 52} | specimen))
     frame, truth = leaf.draw([0.0 if n % 2 else 0.3 for n in range(len(leaf.sites))])
-    return frame, tuple(map(label_of, truth))
-
-
-def label_of(stoma):
-    return Label(_box(stoma), stoma.openness > 0)
+    return frame, tuple(Label(_box(stoma), stoma.openness > 0) for stoma in truth)
 
 
 def _box(stoma):
