@@ -1,7 +1,7 @@
 """Times the analysis of decoded frames, beside YOLOv8s's network alone, and compares their peak memory.
 
+python benchmarks/speed.py DATA [yolov8s.onnx]              # DATA holds val/
 yolo export model=yolov8s.yaml format=onnx imgsz=480,640    # Ultralytics; random weights time the same
-python benchmarks/speed.py yolov8s.onnx FOLDER              # FOLDER holds frames from one microscope
 """
 
 import multiprocessing
@@ -16,6 +16,7 @@ from statistics import median
 import numpy as np
 
 ROUNDS = 20
+YOLO = "YOLOv8s, 640×480, network alone"
 
 
 def yolo_jobs(model: str) -> list[Callable]:
@@ -55,10 +56,11 @@ if __name__ == "__main__":
     from agent.picture_files import find_images
     from agent.simulation.leaf import Leaf, Specimen
 
-    yolo, frames = sys.argv[1], [read_image(path) for path in find_images([Path(sys.argv[2])])]
-    cases = {"YOLOv8s, 640×480, network alone": yolo_jobs(yolo)}
-    cases["the folder, scale known"] = our_jobs(frames, scale_known=True)
-    cases["the folder, scale unknown"] = our_jobs(frames, scale_known=False)
+    frames = [read_image(path) for path in find_images([Path(sys.argv[1], "val/arabidopsis-imprint")])]
+    yolo = sys.argv[2] if len(sys.argv) > 2 else None
+    cases = {YOLO: yolo_jobs(yolo)} if yolo else {}
+    cases["real 1248×928, scale known"] = our_jobs(frames, scale_known=True)
+    cases["real 1248×928, scale unknown"] = our_jobs(frames, scale_known=False)
     for size, length in (((640, 480), 40), ((1248, 928), 100), ((3840, 2400), 200), ((3840, 2400), 50)):
         leaf = Leaf(1, size, Specimen(stoma_px=length))
         name = f"drawn {size[0]}×{size[1]}, {len(leaf.sites)} stomata of {length} px"
@@ -67,9 +69,10 @@ if __name__ == "__main__":
     for _ in range(ROUNDS):  # in turns, so that a busy moment slows all alike
         for name, jobs in cases.items():
             times[name] += map(milliseconds, jobs)
-    reference = median(next(iter(times.values())))
     for name, taken in times.items():
-        print(f"{name:45} {median(taken):7.1f} ms  {reference / median(taken):5.1f}×")
+        lead = f"  {median(times[YOLO]) / median(taken):5.1f}×" if yolo else ""
+        print(f"{name:45} {median(taken):7.1f} ms{lead}")
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        theirs, ours = (pool.apply(peak_mib, (model, frames[0])) for model in (yolo, None))
-    print(f"peak memory beyond the libraries: YOLOv8s {theirs:.0f} MiB, ours {ours:.0f} MiB")
+        for model in [None, yolo] if yolo else [None]:
+            name = "YOLOv8s" if model else "ours"
+            print(f"peak memory beyond the libraries, {name}: {pool.apply(peak_mib, (model, frames[0])):.0f} MiB")
