@@ -1,4 +1,4 @@
-"""Decodes and encodes pictures, as microscopes and phones save them."""
+"""Decodes pictures as microscopes and phones save them, and resizes and encodes them."""
 
 from pathlib import Path
 
@@ -12,7 +12,12 @@ from agent.picture_files import free_name, upright_size
 def read_image(path: Path) -> np.ndarray:
     """An upright 8-bit BGR frame."""
     upright_size(path)  # refuses a huge picture before any of it is decoded
-    frame = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    try:
+        frame = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    except OSError as error:
+        raise StomataError(f"{path}: {error.strerror}") from None
+    except cv2.error as error:
+        raise StomataError(f"{path}: OpenCV cannot decode it: {error.err}") from None
     if frame is None:
         raise StomataError(f"{path}: the picture is damaged or cut short")
     return _eight_bit(frame, path)
@@ -31,6 +36,13 @@ def save_new_jpeg(jpeg: bytes, folder: Path, stem: str) -> None:
         free_name(folder, stem, ".jpg").write_bytes(jpeg)
     except OSError as error:
         raise StomataError(f"{error.filename or folder}: {error.strerror}") from None
+
+
+def resize(picture: np.ndarray, columns: int, rows: int) -> np.ndarray:
+    """Halving and then interpolating is several times faster than averaging areas, and as free of moiré."""
+    while picture.shape[1] >= 1.75 * columns and picture.shape[0] >= 1.75 * rows:
+        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
+    return cv2.resize(picture, (columns, rows))
 
 
 def _eight_bit(frame: np.ndarray, path: Path) -> np.ndarray:

@@ -4,6 +4,7 @@ import copy
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median  # numpy's imports all of numpy.ma
 
 import numpy as np
 
@@ -86,8 +87,7 @@ class Analyser:
         if isinstance(self._locator, Detector):
             finds = self._locator.detect(frame, lowest)
             return finds, round(scale.typical_length(finds), 1) if len(finds.scores) else None
-        survey, stoma_px = scale.survey_at_scale(self.finder, grey, stoma_px)
-        return survey.finds(lowest), stoma_px
+        return scale.survey_at_scale(self._locator, grey, stoma_px, lowest)
 
     def _grade(self, grey: np.ndarray, finds: Finds, likely: Finds) -> tuple[tuple[Stoma, ...], Status]:
         if not len(finds.scores):
@@ -109,7 +109,7 @@ class Analyser:
             return stomata, Status.NO_LEAF
         if typical_px < SHORTEST_READABLE_PX:
             return stomata, Status.TOO_SMALL
-        if np.median(pores.blur[judged]) > BLURRIEST_FRAME:
+        if median(pores.blur[judged].tolist()) > BLURRIEST_FRAME:
             return stomata, Status.BLURRED
         enough = evidence >= scale.CONVINCING and (readable & judged).sum() >= self.min_readable
         return stomata, Status.OK if enough else Status.TOO_FEW

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from agent.findings import State
+from agent.images import resize
 from agent.vision.geometry import BORDER, SIDE_STEP, STRIDE
 from agent.vision.lesson import Correction
 from agent.vision.sessions import InputRange, Network
@@ -113,13 +114,6 @@ class Finder:
         if self._correction:
             planes[0] = planes[0] + self._correction(np.moveaxis(planes[2], 0, 2))
         return np.moveaxis(np.vstack(planes[: 2 + with_features]), 0, 2)
-
-
-def resize(picture: np.ndarray, columns: int, rows: int) -> np.ndarray:
-    """Halving and then interpolating is several times faster than averaging areas, and as free of moiré."""
-    while picture.shape[1] >= 1.75 * columns and picture.shape[0] >= 1.75 * rows:
-        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
-    return cv2.resize(picture, (columns, rows))
 
 
 def _has_detail(working: np.ndarray) -> np.ndarray:

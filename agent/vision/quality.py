@@ -8,14 +8,18 @@ from agent.findings import Status
 
 DARK_BELOW = 22  # grey level of the brightest twentieth, so that an eyepiece's black surround does not count
 BLOWN_SHARE = 0.4
+STRIP_PIXELS = 100_000  # a strip's colours stay in the cache, which is several times quicker on a large frame
 
 
 def to_grey(frame: np.ndarray) -> np.ndarray:
     """The plain mean of the colours: a leaf's surface shows best in the blue that luma nearly drops."""
     if frame.ndim == 2:
         return frame
-    blue, green, red = cv2.split(frame)
-    return cv2.addWeighted(cv2.addWeighted(blue, 0.5, red, 0.5, 0), 2 / 3, green, 1 / 3, 0)
+    grey, rows = np.empty(frame.shape[:2], np.uint8), 1 + STRIP_PIXELS // frame.shape[1]
+    for top in range(0, len(frame), rows):
+        blue, green, red = cv2.split(frame[top : top + rows])
+        cv2.addWeighted(cv2.addWeighted(blue, 0.5, red, 0.5, 0), 2 / 3, green, 1 / 3, 0, grey[top : top + rows])
+    return grey
 
 
 def exposure_fault(grey: np.ndarray) -> Status | None:

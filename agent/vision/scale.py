@@ -1,8 +1,11 @@
 """Finds how long the stomata in a frame are, by asking the finder at several magnifications."""
 
+from functools import cache
+
 import numpy as np
 
-from agent.vision.finder import Finder, Finds, Survey
+from agent.vision.finder import Finder, Finds
+from agent.vision.geometry import WORKING_LENGTH
 
 GUESSES_PX = (24, 42, 74, 130, 228)
 SHORTEST_PX, LONGEST_PX = 20, 320  # shorter stomata are surveyed as if this long, which bounds the work
@@ -11,29 +14,38 @@ PIXEL_BUDGET = 400_000
 GLANCE = (576, 768)  # working pixels looked at for each guess
 LIKELY = 0.3  # finds below this score say nothing about scale
 CONVINCING = 1.0  # the evidence of about three sure stomata
+BEYOND_DOUBT = 4.0  # so much is not found at a wrong scale
 SETTLED, DRIFTED = 1.12, 1.25  # how far off a new scale, and a remembered one, may be
 
 
-def survey_at_scale(finder: Finder, frame: np.ndarray, remembered_px: float | None) -> tuple[Survey, float | None]:
-    """A survey of the frame, and the stoma length to remember, if the frame shows one."""
+def survey_at_scale(
+    finder: Finder, frame: np.ndarray, remembered_px: float | None, min_score: float = LIKELY
+) -> tuple[Finds, float | None]:
+    """The finds down to a `min_score` of `LIKELY` or less, and the stoma length to remember, if the frame shows one."""
+    at_zoom = cache(lambda zoom: finder.survey(frame, zoom).finds(min_score))
+
+    def look(stoma_px: float) -> tuple[Finds, Finds]:
+        finds = at_zoom(zoom_for(frame, stoma_px))
+        return finds, finds.above(LIKELY)
+
     if remembered_px:
-        survey = finder.survey(frame, zoom_for(frame, remembered_px))
-        finds = survey.finds(LIKELY)
-        if evidence(finds) >= CONVINCING and _within(DRIFTED, scale_of(finds), remembered_px):
-            return survey, remembered_px
-    length = _search(finder, frame)
+        finds, likely = look(remembered_px)
+        if evidence(likely) >= CONVINCING and _within(DRIFTED, scale_of(likely), remembered_px):
+            return finds, remembered_px
+    # Most fields end up at the zoom that fills the budget, so a look at that one often spares the search.
+    _, likely = look(np.clip(WORKING_LENGTH / _budget_zoom(frame), SHORTEST_PX, LONGEST_PX))
+    length = scale_of(likely) if evidence(likely) >= BEYOND_DOUBT else _search(finder, frame)
     for attempts_left in (2, 1, 0):
-        survey = finder.survey(frame, zoom_for(frame, length))
-        finds = survey.finds(LIKELY)
-        if not attempts_left or not len(finds.scores) or _within(SETTLED, scale_of(finds), length):
+        finds, likely = look(length)
+        if not attempts_left or not len(likely.scores) or _within(SETTLED, scale_of(likely), length):
             break
-        length = scale_of(finds)
-    return survey, length if evidence(finds) >= CONVINCING else remembered_px
+        length = scale_of(likely)
+    return finds, length if evidence(likely) >= CONVINCING else remembered_px
 
 
 def zoom_for(frame: np.ndarray, stoma_px: float) -> float:
     """Faint stomata show better when large, so a small field of view is surveyed more finely, at no more cost."""
-    return float(np.clip((PIXEL_BUDGET / frame.size) ** 0.5, COARSEST / stoma_px, FINEST / stoma_px))
+    return float(np.clip(_budget_zoom(frame), COARSEST / stoma_px, FINEST / stoma_px))
 
 
 def evidence(finds: Finds) -> float:
@@ -46,6 +58,10 @@ def typical_length(finds: Finds) -> float:
     order = np.argsort(finds.lengths)
     weight = np.cumsum(finds.scores[order] ** 4)
     return float(finds.lengths[order][np.searchsorted(weight, weight[-1] / 2)])
+
+
+def _budget_zoom(frame: np.ndarray) -> float:
+    return (PIXEL_BUDGET / frame.size) ** 0.5
 
 
 def _search(finder: Finder, frame: np.ndarray) -> float:

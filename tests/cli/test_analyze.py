@@ -75,8 +75,9 @@ def huge_png():
         (lambda _: b"", "not a JPEG, PNG, TIFF or BMP"),
         (lambda jpeg: jpeg[: len(jpeg) // 2], "cut short"),
         (lambda _: huge_png(), "limit of 100 megapixels"),
+        (lambda _: cv2.imencode(".bmp", np.zeros((1, 2_000_000), np.uint8))[1].tobytes(), "cannot decode"),
     ],
-    ids=["empty", "half", "huge"],
+    ids=["empty", "half", "huge", "long"],
 )
 def test_a_bad_file_is_named_and_the_rest_go_on(tmp_path, content, cause):
     good = save(tmp_path / "good.jpg", drawn()[0])

@@ -36,6 +36,18 @@ def test_a_wrong_remembered_scale_is_corrected():
     assert shipped().analyse(frame, stoma_px=200).stomata == shipped().analyse(frame).stomata
 
 
+def test_a_usual_field_needs_one_survey_to_find_its_scale(monkeypatch):
+    surveys, survey = [], finder.Finder.survey
+    monkeypatch.setattr(finder.Finder, "survey", lambda *arguments: surveys.append(arguments) or survey(*arguments))
+    assert shipped().analyse(drawn()[0]).status is Status.OK
+    assert len(surveys) == 1
+
+
+def test_grey_is_the_mean_of_the_colours_in_every_strip():
+    frame = np.random.default_rng(0).integers(0, 256, (701, 500, 3), np.uint8)
+    assert np.abs(quality.to_grey(frame) - frame.mean(2)).max() <= 1
+
+
 def test_earlier_frames_change_nothing():
     first = shipped().analyse(drawn()[0])
     shipped().analyse(drawn(1, stoma_px=30)[0])
