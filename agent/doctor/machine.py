@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from datetime import datetime, timezone
 from pathlib import Path
+from shlex import quote
 
 from agent.config import Config
 from agent.doctor.check import Check, fail, ok, warn
@@ -16,18 +17,19 @@ NEARLY_FULL_MB = 50
 
 
 def permissions(config: Config, config_file: Path) -> Iterator[Check]:
-    user, folder = pwd.getpwuid(os.geteuid()).pw_name, _nearest_existing(config.data_dir)
+    user, folder = _user(), _nearest_existing(config.data_dir)
     written = [folder, *(folder.iterdir() if folder == config.data_dir and os.access(folder, os.R_OK) else [])]
     mqtt = config.mqtt
     read = [config_file, config.model.path, mqtt.password_file, mqtt.ca_file, mqtt.cert_file, mqtt.key_file]
     read.append(config.web.password_file)
     problems = [
-        fail("permissions", f"{user} cannot read {path}", f"Check that it exists, then: sudo chown {user} {path}")
+        fail("permissions", f"{user} cannot read {path}", f"If it exists: sudo chown {user} {quote(str(path))}")
         for path in read
         if path and not os.access(path, os.R_OK)
     ]
     if barred := [path for path in written if not os.access(path, os.W_OK) and path.name != "lost+found"]:
-        mend = f"sudo mkdir -p {config.data_dir} && sudo chown -R {user}: {config.data_dir}"
+        data_dir = quote(str(config.data_dir))
+        mend = f"sudo mkdir -p {data_dir} && sudo chown -R {user}: {data_dir}"
         remedy = f"If the daemon runs as another user, use `sudo stomata doctor`. Otherwise: {mend}"
         problems.append(fail("permissions", f"{user} cannot write to {barred[0]}", remedy))
     yield from problems or [ok("permissions", f"{user} can write to {config.data_dir}")]
@@ -51,6 +53,13 @@ def clock() -> Check:
     if not is_synchronised():
         return warn("clock", f"{detail}, but no time server vouches for it", remedy)
     return ok("clock", f"{detail}, synchronised")
+
+
+def _user() -> str:
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:  # as in a container
+        return str(os.geteuid())
 
 
 def _nearest_existing(folder: Path) -> Path:

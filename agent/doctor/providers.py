@@ -15,9 +15,9 @@ _ACCELERATOR_REMEDY = (
 _MODEL_REMEDY = "Check model.path, or run install.sh again"
 
 
-def engine_cache(config: Config) -> Path:
+def engine_cache(config: Config) -> Path | None:
     """The daemon's if we may, so that an engine is built once for both."""
-    return config.data_dir / "engines" if os.access(config.data_dir, os.W_OK) else Path.home() / ".cache/stomata-agent"
+    return config.data_dir / "engines" if os.access(config.data_dir, os.W_OK) else None
 
 
 def check(config: Config) -> Iterator[Check]:

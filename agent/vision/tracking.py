@@ -6,6 +6,7 @@ Points are complex numbers, so that a turn and a shift are `turn * point + shift
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from agent.findings import Stoma
@@ -101,10 +102,15 @@ def _refine(
 
 def _pairs(known: np.ndarray, seen: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
     """The indices of points that are each other's nearest."""
-    distance = np.abs(seen[:, None] - known)
-    nearest, each = distance.argmin(1), np.arange(len(seen))
-    paired = (distance.argmin(0)[nearest] == each) & (distance[each, nearest] < tolerance)
+    nearest, each = _nearest(known, seen), np.arange(len(seen))
+    paired = (_nearest(seen, known[nearest]) == each) & (np.abs(seen - known[nearest]) < tolerance)
     return nearest[paired], each[paired]
+
+
+def _nearest(among: np.ndarray, to: np.ndarray) -> np.ndarray:
+    """Keeps no table of all distances, which for a wide field's thousands of stomata would fill the memory."""
+    asked, offered = (points.astype(np.complex64).view(np.float32).reshape(-1, 2) for points in (to, among))
+    return cv2.batchDistance(asked, offered, cv2.CV_32F, K=1)[1][:, 0]
 
 
 def _closeness(misfits: np.ndarray) -> float:

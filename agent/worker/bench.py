@@ -40,7 +40,7 @@ class Bench:
         self._sources: dict[str, Source] = {}
         self._stoma_px: dict[tuple[str, str], float | None] = {}
 
-    def load(self, model: Model, cache_dir: Path, lesson: Path | None) -> LoadedModel:
+    def load(self, model: Model, cache_dir: Path | None, lesson: Path | None) -> LoadedModel:
         self._analyser = analyser = Analyser(
             model.path,
             classes=model.classes,

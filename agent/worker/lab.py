@@ -19,7 +19,9 @@ log = logging.getLogger(__name__)
 class Lab:
     """The worker and its model, which all cameras share."""
 
-    def __init__(self, worker: Worker, settings: Model, cache_dir: Path, lesson: Callable[[], Path | None]) -> None:
+    def __init__(
+        self, worker: Worker, settings: Model, cache_dir: Path | None, lesson: Callable[[], Path | None]
+    ) -> None:
         self.worker = worker
         self.settings = settings
         self._cache_dir, self._lesson = cache_dir, lesson

@@ -14,6 +14,7 @@ from typing import Any
 from agent.errors import StomataError
 
 BENCH = "agent.worker.bench:Bench"
+LONGEST_WAIT = timedelta(days=24)  # poll(2) counts milliseconds in 32 bits
 
 # Not multiprocessing's spawn, which would keep a second helper process alive and import the daemon's main module.
 _PROGRAM = "import sys; sys.path[:] = {path!r}; from agent.worker.child import serve; serve{arguments!r}"
@@ -63,7 +64,7 @@ class Worker:
             raise WorkerLost("The worker is not running")
         try:
             self._pipe.send((method, arguments))
-            if not self._pipe.poll(timeout.total_seconds()):
+            if not self._pipe.poll(min(timeout, LONGEST_WAIT).total_seconds()):
                 self._lost = True
                 raise WorkerLost(f"No answer to `{method}` within {timeout.total_seconds():.3g} s")
             error, result = self._pipe.recv()

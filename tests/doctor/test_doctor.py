@@ -1,4 +1,5 @@
 import json
+import shlex
 import struct
 import subprocess
 from datetime import datetime, timezone
@@ -145,6 +146,12 @@ def test_a_full_disk_an_unset_clock_and_a_barred_folder_fail(config, tmp_path, m
     monkeypatch.setattr(machine.os, "access", lambda path, mode: Path(path).exists() and mode != machine.os.W_OK)
     checks = [machine.disk(settings), machine.clock(), *machine.permissions(settings, tmp_path / "config.toml")]
     assert [check.verdict for check in checks] == ["fail"] * 3
+
+
+def test_a_remedy_is_safe_to_paste_for_a_user_with_no_name(config, tmp_path, monkeypatch):
+    monkeypatch.setattr(machine.os, "geteuid", lambda: 2**31 - 7)
+    [check] = machine.permissions(config(), tmp_path / "my bay; 1.toml")
+    assert shlex.split(check.remedy)[-2:] == [str(2**31 - 7), str(tmp_path / "my bay; 1.toml")]
 
 
 @pytest.mark.parametrize(("paths", "verdict"), [("", "fail"), ("-/mnt/ssd", "ok")])
