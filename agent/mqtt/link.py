@@ -11,6 +11,7 @@ from typing import Any
 
 from agent.config import Mqtt
 from agent.history.outbox import Outbox
+from agent.history.reader import HistoryError
 from agent.mqtt.connection import KEEPALIVE_S, Acknowledged, Closed, Connection, Event, Message, Opened
 from agent.mqtt.credentials import Credentials
 from agent.mqtt.delivery import Delivery
@@ -120,7 +121,8 @@ class Link:
         if delivery.stalled:
             raise ConnectionError("the broker stopped acknowledging messages")
         if self._online:
-            delivery.advance()
+            with suppress(HistoryError):  # a full disk; a new connection would only send the same messages again
+                delivery.advance()
 
     def _greet(self, connection: Connection) -> None:
         log.info("Connected to the broker at %s:%d", *self._config.address)

@@ -9,6 +9,7 @@ import pytest
 from agent.config import Mqtt
 from agent.demo.broker import HOST, free_port
 from agent.errors import StomataError
+from agent.history.reader import HistoryError
 from agent.mqtt import delivery
 from agent.mqtt.connection import Connection
 from agent.mqtt.credentials import Credentials
@@ -51,6 +52,23 @@ def test_a_backlog_arrives_in_order_behind_the_fresh_reading(listener, connect, 
     assert [reading["id"] for reading in listener.heard("leaf-1/backlog")] == late
     assert [reading["id"] for reading in listener.heard("leaf-1/reading")] == [fresh]
     assert listener.messages[1].topic.endswith("/reading")
+
+
+def test_a_disk_too_full_to_note_a_delivery_costs_neither_the_connection_nor_duplicates(
+    listener, connect, store, history, monkeypatch
+):
+    def refuse(seqs):
+        refused.append(seqs)
+        raise HistoryError("database or disk is full")
+
+    refused, _ = [], store()
+    with monkeypatch.context() as disk:
+        disk.setattr(history.outbox, "delivered", refuse)
+        link = connect()
+        eventually(lambda: link.flush() or len(refused) > 2)
+    eventually(lambda: link.flush() or history.outbox.depth() == 0)
+    listener.awaits("leaf-1/reading")
+    assert (len(listener.heard("leaf-1/reading")), listener.raw("status")) == (1, [b"online"])
 
 
 def test_an_unacknowledged_reading_is_kept_and_resent_as_backlog(
