@@ -1,6 +1,7 @@
 """What the grower has marked on frames. Each frame is copied out of `pictures/`, so it is never pruned."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -12,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from sqlalchemy import delete, insert, select
 
 from agent.errors import StomataError
-from agent.findings import Box
+from agent.findings import OPEN_STATES, Box
 from agent.history.files import write_whole
 from agent.history.reader import Record, reader, records
 from agent.history.schema import labelled_frame
@@ -72,12 +73,22 @@ class MarkedFrame:
         return LabelledFrame(data_dir / self.picture, labels, self.exhaustive, rejected=rejected)
 
 
-def marked_frames(connection: Connection, frame_id: str | None = None) -> list[MarkedFrame]:
-    """The one named, or all, with neighbours in time together: teaching holds them out in blocks."""
+def marked_frames(connection: Connection, frame_id: str | None = None, camera: str | None = None) -> list[MarkedFrame]:
+    """All, unless a frame or camera is named. Neighbours in time come together: teaching holds them out in blocks."""
     query = """
         SELECT frame.* FROM labelled_frame AS frame LEFT JOIN reading USING (id)
-        WHERE ?1 IS NULL OR frame.id = ?1 ORDER BY frame.camera, reading.seq, frame.seq"""
-    return [MarkedFrame.of(row) for row in records(connection.execute(query, [frame_id]))]
+        WHERE (?1 IS NULL OR frame.id = ?1) AND (?2 IS NULL OR frame.camera = ?2)
+        ORDER BY frame.camera, reading.seq, frame.seq"""
+    return [MarkedFrame.of(row) for row in records(connection.execute(query, [frame_id, camera]))]
+
+
+def count_labels(connection: Connection) -> dict[str, int]:
+    """By SQLite: the page asks every few seconds, and an import may hold thousands of frames."""
+    [frames, complete] = connection.execute("SELECT count(*), total(exhaustive) FROM labelled_frame").fetchone()
+    query = "SELECT json_extract(value, '$.verdict'), count(*) FROM labelled_frame, json_each(marks) GROUP BY 1"
+    verdicts = Counter(dict(connection.execute(query).fetchall()))
+    opened = sum(verdicts[state.value] for state in OPEN_STATES)
+    return {"frames": frames, "complete_frames": int(complete), "open": opened, "closed": verdicts["closed"]}
 
 
 def marks_of(frame: LabelledFrame) -> tuple[Mark, ...]:

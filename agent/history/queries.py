@@ -137,6 +137,11 @@ def _narrowed(connection: Connection, selection: Selection, rows: int, zone: tzi
 
 
 def _days_near_readings(connection: Connection, selection: Selection) -> list[date]:
-    query = "SELECT DISTINCT substr(hour, 1, 10) FROM tally WHERE hour >= substr(:since, 1, 13) AND hour < :until"
+    query = """
+        WITH RECURSIVE found(day) AS (  -- one look-up for each day
+            SELECT substr(min(hour), 1, 10) FROM tally WHERE hour >= substr(:since, 1, 13)
+            UNION ALL
+            SELECT (SELECT substr(min(hour), 1, 10) FROM tally WHERE hour > day || '~') FROM found WHERE day < :until
+        ) SELECT day FROM found WHERE day < :until"""
     utc_days = connection.execute(query, selection.values)
     return sorted({date.fromisoformat(day) + timedelta(shift) for (day,) in utc_days for shift in (-1, 0, 1)})

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from agent.clock import timestamp
 from agent.history import frames, timeline
-from agent.history.labels import count_states, marked_frames
+from agent.history.labels import count_labels, marked_frames
 from agent.history.reader import Record
 from agent.web import labelling, pictures
 from agent.web.backend import backend
@@ -96,19 +96,13 @@ def teaching() -> Record:
     part = backend.teaching
     running = part.running  # read first, so that a finished job never comes with the report before it
     with backend.reader() as connection:
-        marked = marked_frames(connection)
-    opened, closed = count_states(marked)
+        labels = count_labels(connection)
     return {
         "running": running,
         "problem": part.problem,
         "taught": part.lessons.in_force() is not None,
         "report": part.lessons.last_report(),
-        "labels": {
-            "frames": len(marked),
-            "complete_frames": sum(frame.exhaustive for frame in marked),
-            "open": opened,
-            "closed": closed,
-        },
+        "labels": labels,
     }
 
 

@@ -24,7 +24,7 @@ def with_marks(stomata: list[Record], marked: MarkedFrame | None) -> list[Record
 
 def suggestions(connection: Connection, camera: str, data_dir: Path) -> Record:
     """Frames to check whole, the labelled ones among them, and single crops to grade."""
-    marked = {frame.id: frame for frame in marked_frames(connection) if frame.camera == camera}
+    marked = {frame.id: frame for frame in marked_frames(connection, camera=camera)}
     recent = frames.recent_pictures(connection, camera, data_dir, FRAMES)
     listed = {frame["id"] for frame in recent}
     earlier = (frames.by_id(connection, name) for name in reversed(marked) if name not in listed)

@@ -69,6 +69,7 @@ def test_labels_outlive_the_pictures(page, rig, tmp_path):
     first, second = (f"readings/{row['id']}" for row in rig.rows()[:2])
     mark = {"box": [10, 20, 70, 60], "verdict": "sopen"}
     page.act(f"{first}/marks", marks=[mark])
+    assert page.get("teaching")["labels"] == {"frames": 1, "complete_frames": 0, "open": 1, "closed": 0}
     shutil.rmtree(rig.data_dir / "pictures")
     assert page.ask(f"/api/{first}/picture.jpg").status == 200
     assert "no longer stored" in page.ask(f"/actions/{second}/marks", {"marks": [mark]}).json["error"]

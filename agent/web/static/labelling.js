@@ -36,8 +36,8 @@ export function Grader({ crops, onSaved, onMore }) {
     onSaved();
   }
   useEffect(() => {
-    const press = ({ key, ctrlKey, altKey, metaKey }) =>
-      crop && !(ctrlKey || altKey || metaKey) && VERDICTS[key - 1] && choose(VERDICTS[key - 1]);
+    const press = ({ key, repeat, ctrlKey, altKey, metaKey }) =>
+      crop && !(repeat || ctrlKey || altKey || metaKey) && VERDICTS[key - 1] && choose(VERDICTS[key - 1]);
     addEventListener("keydown", press);
     for (const next of crops.slice(index + 1, index + 3)) new Image().src = pictureUrl(next.reading, next.box);
     return () => removeEventListener("keydown", press);
