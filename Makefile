@@ -9,7 +9,7 @@ export PATH := $(PATH):/usr/sbin
 # Tests start hundreds of processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint pytest test-training test-jetpack6 test-system test-node-red test-home-assistant docs mosquitto chromium
+.PHONY: demo bench test lint pytest test-training test-jetpack6 test-system test-node-red test-home-assistant docs mosquitto chromium
 
 demo: $(VENV)/.has-agent
 	$(BIN)/stomata demo
@@ -23,7 +23,7 @@ lint: $(VENV)/.has-test
 
 # Three at a time suit two cores, since many tests wait for a daemon or a broker.
 pytest: $(VENV)/.has-test mosquitto chromium
-	$(BIN)/pytest --ignore=tests/training --numprocesses=3 --dist=worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --ignore=tests/training --numprocesses=3 --dist=worksteal
 
 test-training: $(VENV)/.has-train
 	$(BIN)/pytest tests/training
@@ -46,6 +46,10 @@ test-home-assistant: $(VENV)/.has-test mosquitto
 test-system: $(VENV)/.has-test
 	@{ command -v qemu-system-x86_64 && command -v debootstrap; } > /dev/null || $(call apt_install,qemu-system-x86 debootstrap)
 	$(SUDO) env STOMATA_SYSTEM=/var/tmp/stomata-system $(BIN)/python -B -m pytest -p no:cacheprovider -v tests/system
+
+# NAMES chooses among them: `make bench NAMES=--help`.
+bench: $(VENV)/.has-test mosquitto chromium
+	$(BIN)/python -m benchmarks $(NAMES)
 
 docs: $(VENV)/.has-agent
 	$(BIN)/python -m agent.config.reference > docs/configuration.md

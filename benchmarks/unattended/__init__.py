@@ -1,4 +1,1 @@
-"""Long runs of the whole daemon against a real Mosquitto. Each prints its figures and fails if a promise is broken.
-
-Run one from the repository's root: python -m benchmarks.unattended.kills
-"""
+"""Long runs of the whole daemon against a real Mosquitto. Each prints its figures and fails if a promise is broken."""

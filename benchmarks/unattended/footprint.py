@@ -6,8 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 import psutil
+from paho.mqtt.client import Client
 
-from benchmarks.unattended.site import Heard, Site, pss_mb, site
+from benchmarks.unattended.site import Heard, Site, site
 from tests.support import eventually
 
 CAPTURES, IDLE_S = 30, 60
@@ -29,8 +30,21 @@ def released_mb(process: psutil.Process) -> float:
     return (int(status["VmHWM"].split()[0]) - int(status["VmRSS"].split()[0])) * 1024 / 1e6
 
 
-def run(here: Site, size: tuple[int, int], stoma_px: int) -> tuple[float, float]:
-    here.draw(size, stoma_px=stoma_px)
+def idle_pct(family: list[psutil.Process], client: Client) -> float:
+    def cpu_s() -> float:
+        threads = [task for process in family for task in Path(f"/proc/{process.pid}/task").iterdir()]
+        return sum(int((task / "schedstat").read_text().split()[0]) for task in threads) / 1e9
+
+    time.sleep(5)
+    before = cpu_s()
+    for _ in range(IDLE_S // 10):
+        client.publish("house/bay-1", json.dumps({"temperature": 24, "humidity": 65}))
+        time.sleep(10)
+    return 100 * (cpu_s() - before) / IDLE_S
+
+
+def run(here: Site, size: tuple[int, int], promised: bool) -> None:
+    here.draw(size)
     here.broker.start()
     heard = list[Heard]()
     client = here.subscribe(["stomata/+/+/reading"], heard.append)
@@ -43,25 +57,15 @@ def run(here: Site, size: tuple[int, int], stoma_px: int) -> tuple[float, float]
         eventually(lambda number=number: len(heard) > number, 120)
     assert {payload["status"] for _, _, payload in heard} == {"ok"}
 
-    def cpu_s() -> float:
-        threads = [task for process in family for task in Path(f"/proc/{process.pid}/task").iterdir()]
-        return sum(int((task / "schedstat").read_text().split()[0]) for task in threads) / 1e9
-
-    time.sleep(5)
-    before = cpu_s()
-    for _ in range(IDLE_S // 10):
-        client.publish("house/bay-1", json.dumps({"temperature": 24, "humidity": 65}))
-        time.sleep(10)
-    idle_pct = 100 * (cpu_s() - before) / IDLE_S
+    if promised:
+        print(f"idle: {(idle := idle_pct(family, client)):.2f}% of a core")
     peak = (held := alone_mb(family)) + sum(map(released_mb, family))
-    print(f"{size[0]}×{size[1]}, {heard[-1].payload['total']} stomata: idle {idle_pct:.2f}% of a core")
-    print(f"PSS {held:.0f} MB, at most {peak:.0f} MB; the kernel's figure here is {sum(map(pss_mb, family)):.0f} MB")
-    return peak, idle_pct
+    print(f"{size[0]}×{size[1]}, {heard[-1].payload['total']} stomata: PSS {held:.0f} MB, at most {peak:.0f} MB")
+    assert not promised or (peak <= 250 and idle < 0.5)
 
 
 if __name__ == "__main__":
     with site() as scratch:
-        peak_mb, idle = run(scratch, (1248, 928), 64)
+        run(scratch, (1248, 928), promised=True)
     with site() as scratch:
-        run(scratch, (2592, 1944), 64)
-    assert peak_mb <= 250 and idle < 0.5
+        run(scratch, (2592, 1944), promised=False)

@@ -1,6 +1,5 @@
 """How often a fooled reader earns trust in 30 simulated days, and how soon a working one does."""
 
-from contextlib import suppress
 from datetime import timezone
 from random import Random
 
@@ -29,21 +28,24 @@ def day_of_trust(steps: list[Step], seed: int, reader: str, fitted: Fitted) -> f
     return None
 
 
-def main(
-    first_seed: int = 2000, runs: int = 104, days: int = 30, readers: str = "noise,constant,brightness,fog"
-) -> None:
-    """Half the runs measure the light, and half guess it from the location. Ctrl-C prints those that are complete."""
-    done: list[dict[str, float | None]] = []
-    with suppress(KeyboardInterrupt):
-        for seed in range(first_seed, first_seed + runs):
-            steps = run_season(Scenario(seed, days, LEAF_MODELS[seed % 2], "fixed")).steps[::2]
-            fitted: Fitted = "all" if seed % 4 < 2 else "none"  # trust does not read temperature or humidity
-            done.append({reader: day_of_trust(steps, seed, reader, fitted) for reader in readers.split(",")})
-    print(f"Simulation: {len(done)} runs of {days} days each.\n")
-    print(f"| Reader | Trusted in 3 days | In {days} |\n|---|---|---|")
-    for reader in readers.split(","):
-        found = [day for run in done if (day := run[reader]) is not None]
-        print(f"| {reader} | {sum(day <= 3 for day in found)} | {len(found)} |")
+def table_rows(readers: list[str], seeds: range, days: int) -> None:
+    """Half the runs measure the light, and half guess it from the location."""
+    found: dict[str, list[float]] = {reader: [] for reader in readers}
+    for seed in seeds:
+        steps = run_season(Scenario(seed, days, LEAF_MODELS[seed % 2], "fixed")).steps[::2]
+        fitted: Fitted = "all" if seed % 4 < 2 else "none"  # trust does not read temperature or humidity
+        for reader in readers:
+            if (day := day_of_trust(steps, seed, reader, fitted)) is not None:
+                found[reader].append(day)
+    for reader, trusted in found.items():
+        print(f"| {reader} | {len(seeds)} | {days} | {sum(day <= 3 for day in trusted)} | {len(trusted)} |", flush=True)
+
+
+def main(first_seed: int = 2000) -> None:
+    print("| Reader | Runs | Days | Trusted in 3 days | Trusted at all |\n|---|---|---|---|---|")
+    table_rows(["noise", "constant", "brightness", "fog"], range(first_seed, first_seed + 104), 30)
+    others = ["working", "working-foggy", "wrong-30", "brightness-drift", "tint"]
+    table_rows(others, range(first_seed, first_seed + 60), 7)
 
 
 if __name__ == "__main__":

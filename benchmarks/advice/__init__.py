@@ -1,0 +1,1 @@
+"""Simulated seasons. They are seeded, so their figures change only with the code."""
