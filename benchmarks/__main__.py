@@ -14,8 +14,8 @@ import typer
 
 ROOT = Path(__file__).parents[1]
 DATA = "STOMATA_DATA"  # in a command, it stands for the folder that this variable names
-SOURCES = ["val/arabidopsis-cleared", "val/arabidopsis-imprint", "val/wheat-imprint"]
-SOURCES += ["unseen/barley-leaf", "unseen/stained-peel"]
+SOURCES = ["val/arabidopsis-cleared", "val/arabidopsis-imprint", "val/wheat-imprint", "val/dayflower-leaf"]
+SOURCES += ["unseen/barley-leaf"]  # not the peels: their frames overlap, and so are the same leaf
 
 
 class Benchmark(NamedTuple):
@@ -33,10 +33,10 @@ BENCHMARKS = {
     "backlog": Benchmark("unattended.backlog", 0.5, alone=True),
     "depth": Benchmark(f"depth {DATA}", 2),
     "robustness": Benchmark(f"robustness {DATA}", 2),
-    "tracking": Benchmark(" ".join(["tracking", *(f"{DATA}/{source}" for source in SOURCES)]), 1),
+    "tracking": Benchmark(" ".join(["tracking", *(f"{DATA}/{source}" for source in SOURCES)]), 0.5),
     "footprint": Benchmark("unattended.footprint", 2),
-    "real-climate": Benchmark(f"advice.real_climate {DATA}/../climate-data", 1.5),
-    "faults": Benchmark("advice.faults", 2),
+    "real-climate": Benchmark(f"advice.real_climate {DATA}/../climate-data", 1),
+    "faults": Benchmark("advice.faults", 2.5),
     "trust": Benchmark("advice.trust", 4, long=True),
     "relief": Benchmark("advice.relief", 5, long=True),
     "decade": Benchmark("history 10", 3, long=True),
