@@ -9,6 +9,7 @@ from agent.history.lessons import Lessons
 from agent.history.pictures import Pictures
 from agent.history.retention import Retention
 from agent.history.store import History
+from agent.host.instance import sole_use_of
 from agent.mqtt.link import Link
 from agent.service.advising import Advising
 from agent.service.alerts import Alerts
@@ -19,7 +20,6 @@ from agent.service.hatch import Hatch
 from agent.service.health import Health
 from agent.service.home_assistant import HomeAssistant
 from agent.service.housekeeping import Housekeeping
-from agent.service.instance import sole_use_of
 from agent.service.loop import Loop
 from agent.service.measuring import Measuring, OpenFraction
 from agent.service.messaging import Messaging

@@ -16,8 +16,8 @@ def restore(
     """Put a backup in place, and keep what it replaces. The daemon must be stopped."""
     from agent.config import load_config
     from agent.history.backup import SAVED_CONFIG, open_backup, restore_backup
-    from agent.service.instance import AlreadyRunning, sole_use_of
-    from agent.service.owner import act_as, owner_of
+    from agent.host.instance import AlreadyRunning, sole_use_of
+    from agent.host.owner import act_as, owner_of
 
     data_dir = load_config(config).data_dir
     with open_backup(file) as archive:

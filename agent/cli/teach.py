@@ -87,9 +87,9 @@ def _teacher(settings: "Config") -> Iterator[Callable[..., Any]]:
     from agent.clock import Clock
     from agent.history.lessons import Lessons
     from agent.history.store import History
+    from agent.host.instance import AlreadyRunning, sole_use_of
+    from agent.host.owner import act_as, owner_of
     from agent.service.hatch import call_daemon
-    from agent.service.instance import AlreadyRunning, sole_use_of
-    from agent.service.owner import act_as, owner_of
     from agent.service.teacher import Teacher
     from agent.worker.lab import Lab
     from agent.worker.process import Worker

@@ -1,8 +1,10 @@
 """Writes docs/configuration.md from the schema."""
 
+import ast
 import json
 from collections.abc import Iterator
-from inspect import cleandoc
+from inspect import cleandoc, getsource
+from itertools import pairwise
 from typing import get_origin
 
 from pydantic.fields import FieldInfo
@@ -30,7 +32,8 @@ def reference() -> str:
 
 def _tables(section: type[Section], prefix: str, title: str) -> Iterator[str]:
     tables = {key: table for key, field in section.model_fields.items() if (table := section_in(field.annotation))}
-    rows = [_row(key, field) for key, field in section.model_fields.items() if key not in tables]
+    meanings = _docstrings(section)
+    rows = [_row(key, field, meanings.get(key, "")) for key, field in section.model_fields.items() if key not in tables]
     yield f"## {title}\n{cleandoc(section.__doc__ or '')}\n"
     if rows:
         yield "| Key | Default | Meaning |\n|---|---|---|\n" + "".join(rows)
@@ -39,9 +42,20 @@ def _tables(section: type[Section], prefix: str, title: str) -> Iterator[str]:
         yield from _tables(table, f"{prefix}{key}.", f"`[[{prefix}{key}]]`" if repeated else f"`[{prefix}{key}]`")
 
 
-def _row(key: str, field: FieldInfo) -> str:
+def _docstrings(section: type[Section]) -> dict[str, str]:
+    """Of its fields. Pydantic can read them too, but would do so at the start of every command."""
+    found = {}
+    for kind in reversed(section.__mro__[: section.__mro__.index(Section)]):
+        for statements in pairwise(ast.parse(getsource(kind)).body[0].body):  # type: ignore[attr-defined]
+            match statements:
+                case ast.AnnAssign(target=ast.Name(key)), ast.Expr(ast.Constant(str(text))):
+                    found[key] = text
+    return found
+
+
+def _row(key: str, field: FieldInfo, meaning: str) -> str:
     default = "required" if field.is_required() else "" if field.default is None else f"`{json.dumps(field.default)}`"
-    return f"| `{key}` | {default} | {' '.join((field.description or '').split())} |\n"
+    return f"| `{key}` | {default} | {' '.join(meaning.split())} |\n"
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ from agent.errors import StomataError
 from agent.findings import Status
 from agent.history import frames
 from agent.history.reader import lesson_in_force, reader
+from agent.host.instance import sole_use_of
 from agent.reading import Reading
-from agent.service.instance import sole_use_of
 from agent.service.station import Station
 from agent.worker.lab import Lab
 from agent.worker.process import Worker

@@ -10,8 +10,8 @@ from agent.config import load_config
 from agent.doctor import broker, cameras, machine, providers, service
 from agent.doctor.check import Check, fail, ok, warn
 from agent.errors import StomataError
+from agent.host.owner import act_as, owner_of
 from agent.mqtt.credentials import Credentials
-from agent.service.owner import act_as, owner_of
 from agent.service.timetable import gaps_s
 from agent.web.password import page_password
 

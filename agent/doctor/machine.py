@@ -11,7 +11,7 @@ from shlex import quote
 from agent.config import Config
 from agent.doctor.check import Check, fail, ok, warn
 from agent.history.pictures import MB
-from agent.service.clock_trust import EARLIEST, is_synchronised
+from agent.host.clock_trust import EARLIEST, is_synchronised
 
 NEARLY_FULL_MB = 50
 

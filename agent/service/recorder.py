@@ -16,8 +16,8 @@ from agent.findings import Status, Stoma
 from agent.history.database import HistoryError
 from agent.history.pictures import Pictures
 from agent.history.store import History
+from agent.host.clock_trust import is_trusted
 from agent.reading import Reading
-from agent.service.clock_trust import is_trusted
 from agent.service.loop import Loop, Part
 from agent.service.scales import Scales
 from agent.service.station import Measurement

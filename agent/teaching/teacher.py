@@ -25,8 +25,8 @@ def teach(analyser: Analyser, frames: Sequence[LabelledFrame]) -> Outcome:
     untaught = analyser.taught(None)
     exercises = [_exercises(untaught, frame) for frame in frames]
     pores = [exercise for _, exercise in exercises if exercise]
-    finder, found = _examine(finding, [exercise for exercise, _ in exercises], analyser.finder._correction)
-    reader, read = _examine(reading, pores, analyser.reader._correction)
+    finder, found = _examine(finding, [exercise for exercise, _ in exercises], analyser.finder.correction)
+    reader, read = _examine(reading, pores, analyser.reader.correction)
     needed = finder or reader or analyser.model_hash != analyser.base_hash  # an empty lesson displaces a bad one
     lesson = Lesson(untaught.base_hash, finder, reader).to_bytes() if needed else None
     return Outcome(lesson, found, read, reading.count_states(pores))

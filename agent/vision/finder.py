@@ -91,7 +91,7 @@ class Finder:
     min_score = 0.4
 
     def __init__(self, network: Network, correction: Correction | None = None) -> None:
-        self._network, self._correction = network, correction
+        self._network, self.correction = network, correction
 
     def survey(self, grey: np.ndarray, zoom: float, with_features: bool = False) -> Survey:
         """Tiles share out the cells between them before any box is drawn, so a seam counts nothing twice."""
@@ -109,10 +109,10 @@ class Finder:
         return Survey(logits, cells[..., 1:5], cells[..., 5:], np.array(working.shape[::-1]) / size)
 
     def _cells(self, tile: np.ndarray, with_features: bool) -> np.ndarray:
-        outputs = ["logits", "reach"] + ["features"] * bool(with_features or self._correction)
+        outputs = ["logits", "reach"] + ["features"] * bool(with_features or self.correction)
         planes = [output[0] for output in self._network.run(tile[None, None].astype(np.float32), *outputs)]
-        if self._correction:
-            planes[0] = planes[0] + self._correction(np.moveaxis(planes[2], 0, 2))
+        if self.correction:
+            planes[0] = planes[0] + self.correction(np.moveaxis(planes[2], 0, 2))
         return np.moveaxis(np.vstack(planes[: 2 + with_features]), 0, 2)
 
 

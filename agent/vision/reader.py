@@ -31,7 +31,7 @@ class Pores:
 
 class Reader:
     def __init__(self, network: Network, correction: Correction | None = None) -> None:
-        self._network, self._correction = network, correction
+        self._network, self.correction = network, correction
 
     def read(self, grey: np.ndarray, finds: Finds, typical_px: float) -> Pores:
         spans = CROP_SPAN * np.sqrt(finds.lengths * typical_px)  # steadier than each box's own length
@@ -46,7 +46,7 @@ class Reader:
     def _look(self, crops: np.ndarray) -> list[np.ndarray]:
         batches = (np.ascontiguousarray(crops[n : n + BATCH, None], np.float32) for n in range(0, len(crops), BATCH))
         openness, blur, features = map(np.concatenate, zip(*map(self._network.run, batches), strict=True))
-        return [openness + self._correction(features) if self._correction else openness, blur, features]
+        return [openness + self.correction(features) if self.correction else openness, blur, features]
 
 
 def crop(grey: np.ndarray, x: float, y: float, span: float) -> np.ndarray:

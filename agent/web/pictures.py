@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from agent.errors import StomataError
 from agent.findings import Box
-from agent.memory import never_keep_frames
+from agent.host.memory import never_keep_frames
 
 if TYPE_CHECKING:
     from PIL.Image import Image

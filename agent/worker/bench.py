@@ -13,9 +13,9 @@ from agent.capture.shot import Shot
 from agent.capture.source import Source
 from agent.config import Camera, Model
 from agent.findings import Status, Stoma
+from agent.host.memory import give_back_memory
 from agent.images import decode_jpeg, encode_jpeg
 from agent.labelled import LabelledFrame
-from agent.memory import give_back_memory
 from agent.teaching.outcome import Outcome
 from agent.vision.analyser import Analyser
 from agent.vision.calibration import micrometer_pitch
