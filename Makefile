@@ -20,6 +20,7 @@ lint: $(VENV)/.has-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # Three at a time suit two cores, since many tests wait for a daemon or a broker.
 pytest: $(VENV)/.has-test mosquitto chromium
@@ -78,5 +79,5 @@ $(VENV)/.has-test: pyproject.toml $(CONSTRAINTS) $(VENV)/.has-pip
 	touch $@
 
 $(VENV)/.has-train: $(VENV)/.has-test
-	$(INSTALL) -e '.[train]' torch==2.13.0
+	$(INSTALL) -e '.[train]' torch==2.13.0 torchvision
 	touch $@

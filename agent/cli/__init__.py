@@ -5,12 +5,14 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from agent.cli.ablate import ablate
 from agent.cli.analyze import analyze
 from agent.cli.backup import backup
 from agent.cli.demo import demo
 from agent.cli.doctor import doctor
 from agent.cli.evaluate import evaluate
 from agent.cli.history import history
+from agent.cli.quantize import quantize
 from agent.cli.reanalyze import reanalyze
 from agent.cli.restore import restore
 from agent.cli.run import run
@@ -32,7 +34,10 @@ class _Commands(TyperGroup):
 app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for command in (demo, run, doctor, analyze, history, reanalyze, backup, restore, simulate, teach, evaluate, train):
+for command in (
+    *(demo, run, doctor, analyze, history, reanalyze, backup, restore, simulate),
+    *(teach, evaluate, train, quantize, ablate),
+):
     app.command()(command)
 
 

@@ -6,20 +6,9 @@ from typing import Annotated
 
 import typer
 
+from agent.cli.figures import print_figures
 from agent.cli.options import JsonLines
 from agent.cli.pictures import Classes, MinScore, ModelFile, listed, with_progress
-
-NAMES = {
-    "map50": "mAP50",
-    "map50_95": "mAP50-95",
-    "state_map50": "mAP50 by state",
-    "precision": "precision",
-    "recall": "recall",
-    "f1": "F1",
-    "count_error": "count error",
-    "state_accuracy": "open/closed accuracy",
-    "ratio_error": "ratio error",
-}
 
 
 def evaluate(
@@ -45,9 +34,7 @@ def evaluate(
         if json_lines:
             print(json.dumps({"folder": str(folder), "frames": len(frames), **figures}))
         else:
-            print(f"{typer.format_filename(folder)}, {len(frames)} frames")
-            for key, name in NAMES.items():
-                print(f"  {name:22}{'-' if figures[key] is None else format(figures[key], '.3f')}")
+            print_figures(f"{typer.format_filename(folder)}, {len(frames)} frames", {"": figures})
         if plots:
             from agent.evaluation.plots import save_plots
 

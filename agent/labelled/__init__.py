@@ -3,6 +3,8 @@
 from agent.labelled.frames import FOUR_STATES, TWO_STATES, Label, LabelledFrame, states_of
 from agent.labelled.matching import holds_centre, iou, match
 from agent.labelled.reading import read_folder, read_labels
+from agent.labelled.reboxing import rebox
+from agent.labelled.splitting import split
 from agent.labelled.writing import write_coco, write_yolo
 
 __all__ = [
@@ -15,6 +17,8 @@ __all__ = [
     "match",
     "read_folder",
     "read_labels",
+    "rebox",
+    "split",
     "states_of",
     "write_coco",
     "write_yolo",

@@ -14,7 +14,7 @@ from agent.labelled.frames import Label, LabelledFrame
 from agent.picture_files import find_images, upright_size
 
 COCO_FILES = ("labels.json", "*.coco.json", "instances*.json", "annotations.json")
-CLASS_FILES = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml")
+CLASS_FILES = ("classes.txt", "obj.names", "_darknet.labels", "data.yaml", "dataset.yaml")
 
 
 def read_folder(folder: Path) -> list[LabelledFrame]:
@@ -78,7 +78,8 @@ def _yolo(picture: Path) -> tuple[Label, ...] | None:
     with _explained(file, "YOLO"):
         labels = []
         for row in filter(None, map(str.split, file.read_text("utf-8-sig").splitlines())):
-            number, x, y, w, h = map(float, row)
+            number, *place = map(float, row)
+            x, y, w, h = _round_outline(place) if len(place) >= 6 and len(place) % 2 == 0 else place
             if number not in range(len(names)):
                 raise ValueError(f"class {row[0]} is not among the {len(names)} named ones")
             if max(x, y, w, h) > 1.01:
@@ -89,6 +90,12 @@ def _yolo(picture: Path) -> tuple[Label, ...] | None:
                 )
             )
         return tuple(labels)
+
+
+def _round_outline(points: list[float]) -> list[float]:
+    """Roboflow saves a stoma that was outlined, rather than boxed, as a polygon."""
+    left, top, right, bottom = min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])
+    return [(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
 
 
 def _label_file(picture: Path, suffix: str, parallel: dict[str, str]) -> Path | None:

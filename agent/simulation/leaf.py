@@ -1,10 +1,12 @@
 """A drawn leaf with exact truth, for training and for the simulated microscope."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from agent.findings import Box
 from agent.simulation.drawing import debris, microscope, stoma, tissue
 from agent.simulation.drawing.canvas import Lighting, Patch, Traits, log_uniform, noise
 
@@ -53,6 +55,13 @@ class DrawnStoma:
     width_px: float
     openness: float
     blur: float  # in stoma lengths
+
+    @property
+    def box(self) -> Box:
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        across = math.hypot(self.length_px * cos, self.width_px * sin) / 2
+        down = math.hypot(self.length_px * sin, self.width_px * cos) / 2
+        return float(self.x - across), float(self.y - down), float(self.x + across), float(self.y + down)
 
 
 class Leaf:

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from agent.training.examples import Field
+
 
 class Dice:
     """One random value per picture, shaped to multiply the batch."""
@@ -49,6 +51,17 @@ def view_grid(to_source: Tensor, centre: Tensor, side: int, source_side: int) ->
     steps = (torch.arange(side, device=centre.device) + 0.5 - side / 2) * (2 / source_side)
     across, down = to_source[:, None, None, :, 0], to_source[:, None, None, :, 1]
     return steps[:, None] * across + (steps[:, None, None] * down + (centre * 2 / source_side - 1)[:, None, None])
+
+
+def boxes_in_view(outlines: Tensor, to_source: Tensor, centre: Tensor, side: int) -> Tensor:
+    """The box round each outline's ellipse, in the pixels of the same view."""
+    to_view = to_source / to_source.square().sum(2, keepdim=True)  # its rows are at right angles
+    middle = (outlines[..., :2] - centre[:, None]) @ to_view + side / 2
+    cos, sin = outlines[..., Field.ANGLE].cos(), outlines[..., Field.ANGLE].sin()
+    major = torch.stack([cos, sin], 2) * outlines[..., Field.LENGTH, None] / 2 @ to_view
+    minor = torch.stack([-sin, cos], 2) * outlines[..., Field.WIDTH, None] / 2 @ to_view
+    half = torch.hypot(major, minor)
+    return torch.cat([middle - half, middle + half], 2)
 
 
 def to_grey(pictures: Tensor, dice: Dice) -> Tensor:

@@ -14,7 +14,7 @@ PATCH_PX, PATCH_LENGTH = 128, 64  # a patch's side, and the length of the stoma 
 class Field(IntEnum):
     """The columns that describe a stoma. Its outline is an ellipse; NaN means unknown."""
 
-    X, Y, ANGLE, LENGTH, WIDTH, OPENNESS, IS_OPEN, APERTURE, BLUR = range(9)
+    X, Y, ANGLE, LENGTH, WIDTH, GRADE, OPENNESS, IS_OPEN, APERTURE, BLUR = range(10)
 
 
 @dataclass

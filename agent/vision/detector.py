@@ -40,16 +40,16 @@ class Detector:
     def detect(self, frame: np.ndarray, min_score: float, across_classes: bool = True) -> Finds:
         """Suppresses within each class and then across them (EX-NMS), so that no stoma is both open and closed."""
         found = self.candidates(frame)
-        seen = found.boxes.clip(0, np.tile(frame.shape[1::-1], 2))
-        sized = np.hstack([seen[:, :2], seen[:, 2:] - seen[:, :2]])
-        wanted = (found.scores >= min_score) & (sized[:, 2:] >= 1).all(1) & np.isin(found.classes, list(self.states))
-        kept = np.flatnonzero(wanted)
+        sized = np.hstack([found.boxes[:, :2], found.boxes[:, 2:] - found.boxes[:, :2]])
+        kept = np.flatnonzero((found.scores >= min_score) & np.isin(found.classes, list(self.states)))
         kept = kept[np.argsort(-found.scores[kept], kind="stable")[:MOST_FINDS]]
         for groups in (found.classes, 0 * found.classes)[: 1 + across_classes]:
             survivors = cv2.dnn.NMSBoxesBatched(
                 sized[kept].tolist(), found.scores[kept].tolist(), groups[kept].tolist(), 0, SUPPRESSION_IOU
             )
             kept = kept[np.asarray(survivors, int)]
+        seen = found.boxes.clip(0, np.tile(frame.shape[1::-1], 2))
+        kept = kept[(seen[kept, 2:] - seen[kept, :2] >= 1).all(1)]  # not those in the padding
         return Finds(seen[kept], found.scores[kept], tuple(self.states[n] for n in found.classes[kept].tolist()))
 
     def _states(self, path: Path, names: Sequence[str] | None) -> dict[int, State | None]:

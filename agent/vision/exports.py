@@ -33,7 +33,7 @@ class Export:
         """The frame letterboxed as the trainer would, with the zoom and the corner that put it there."""
         side, size = np.array(self.input.usual[:1:-1]), np.array(frame.shape[1::-1])
         zoom = float((side / size).min())
-        width, height = np.maximum(1, (size * zoom).round()).astype(int)
+        width, height = np.maximum(1, (np.floor if self.yolox else np.round)(size * zoom)).astype(int)
         left, top = corner = (side - (width, height)) // 2 * (not self.yolox)
         canvas = np.full((*side[::-1], 3), PADDING, np.uint8)
         canvas[top : top + height, left : left + width] = np.atleast_3d(cv2.resize(frame, (width, height)))

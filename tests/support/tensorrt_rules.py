@@ -7,6 +7,7 @@ SUPPORTED = {
     *("Add", "AveragePool", "Cast", "Concat", "Constant", "Conv", "DequantizeLinear", "Div", "Exp", "Gather", "Gemm"),
     *("Identity", "LeakyRelu", "MaxPool", "Mul", "QuantizeLinear", "ReduceMean", "Reshape", "Resize", "Sqrt", "Sub"),
     *("Transpose", "Shape", "Slice", "Unsqueeze"),
+    *("Clip", "MatMul", "ReduceSum", "Relu", "Sigmoid", "Softmax", "Sum"),
 }
 
 

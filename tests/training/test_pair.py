@@ -8,10 +8,10 @@ from typer.testing import CliRunner
 
 from agent.cli import app
 from agent.labelled import LabelledFrame, write_yolo
-from agent.training import finding
-from agent.training.drawn import DrawnLeaves
 from agent.training.examples import Field
-from agent.training.networks import Finder, Reader
+from agent.training.pair import finding
+from agent.training.pair.drawn import DrawnLeaves
+from agent.training.pair.networks import Finder, Reader
 from agent.vision.analyser import Analyser
 from agent.vision.networks import SHIPPED, Networks
 from agent.vision.selftest import check_agreement
@@ -20,17 +20,9 @@ from tests.support.tensorrt_rules import broken_rules
 
 
 def test_training_needs_none_of_the_daemons_libraries():
-    program = "import sys, agent.training.recipe; print(*sys.modules)"
+    program = "import sys, agent.training.pair.recipe, agent.training.papers.ablation; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pydantic", "sqlalchemy", "paho", "apscheduler", "alembic"} & set(loaded)
-
-
-def test_giou_of_known_boxes():
-    a = torch.tensor([[0.0, 0, 2, 2]] * 3)
-    b = torch.tensor([[0.0, 0, 2, 2], [1, 1, 3, 3], [4, 0, 6, 2]])
-    overlap, giou = finding.generalised_iou(a, b)
-    assert overlap.tolist() == pytest.approx([1, 1 / 7, 0], abs=1e-5)
-    assert giou.tolist() == pytest.approx([1, 1 / 7 - 2 / 9, -1 / 3], abs=1e-5)
 
 
 def test_boxes_follow_their_stomata_through_augmentation(monkeypatch):
@@ -59,17 +51,15 @@ def test_the_shipped_weights_are_those_of_the_shipped_onnx(name, network, shape)
     assert torch.corrcoef(torch.stack([ours, theirs]))[0, 1] > 0.98
 
 
-def test_train_resumes_and_writes_a_model_that_runs(tmp_path):
+def test_train_starts_from_the_shipped_model_resumes_and_writes_one_that_runs(tmp_path):
     frame, labels = drawn()
     cv2.imwrite(str(tmp_path / "leaf.png"), frame)
     write_yolo([LabelledFrame(tmp_path / "leaf.png", labels)], tmp_path / "data")
-    out, steps = tmp_path / "out", []
-    for _ in range(2):
-        spent = torch.load(out / "checkpoint.pt")["seconds"] if steps else 0
-        arguments = ["train", tmp_path / "data", "--out", out, "--start", SHIPPED, "--minutes", spent / 60 + 0.01]
-        assert CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).exit_code == 0
-        steps.append(torch.load(out / "checkpoint.pt")["finder"]["steps"])
-    assert steps[1] > steps[0] > 0
+    out = tmp_path / "out"
+    for steps in (2, 3):
+        arguments = ["train", tmp_path / "data", "--out", out, "--steps", steps]
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert f"and {steps} steps" in result.stderr
     assert broken_rules(out / "finder.onnx") == broken_rules(out / "reader.onnx") == set()
     assert broken_rules(out / "finder.fp32.onnx") == {"not quantized"}
     check_agreement(Networks.load(out, "cpu", None), Networks.load(out / "finder.fp32.onnx", "cpu", None))

@@ -10,8 +10,8 @@ from torch.utils.data import IterableDataset, get_worker_info
 
 from agent.simulation.drawing.leafless import leafless
 from agent.simulation.leaf import Leaf, Specimen
-from agent.training.cutouts import Cutouts
 from agent.training.examples import TILE_PX, Examples, Field, cut_examples, join
+from agent.training.pair.cutouts import Cutouts
 from agent.vision.geometry import SLIGHTLY_OPEN
 
 LEAVES_PER_DELIVERY = 4

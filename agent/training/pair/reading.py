@@ -7,6 +7,7 @@ from torch.nn import functional
 from agent.training import augment
 from agent.training.augment import Dice
 from agent.training.examples import PATCH_LENGTH, PATCH_PX, Field
+from agent.training.learner import half_precision
 from agent.training.pool import Pool
 from agent.vision.geometry import CROP_PX, CROP_SPAN, SLIGHTLY_OPEN
 
@@ -27,7 +28,7 @@ def reader_loss(reader: nn.Module, teacher: nn.Module, pool: Pool, batch: int, p
     real = round(batch * REAL_SHARE)
     patches, truth = pool.sample(real, batch - real)
     clean, spoiled, added_blur, astray = views(patches)
-    with torch.autocast("cuda", torch.bfloat16, enabled=patches.is_cuda, cache_enabled=False):
+    with half_precision(patches):
         with torch.no_grad():
             taught_openness, taught_blur, _ = teacher(clean)
         openness, blur, _ = reader(spoiled)

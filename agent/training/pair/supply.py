@@ -3,49 +3,54 @@
 import os
 import queue
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader
 
-from agent.training.drawn import DrawnLeaves
+from agent.training.pair.drawn import DrawnLeaves
 
 
 class Supply:
     """Hands over the leaves that have been drawn so far, without ever holding up the training."""
 
-    def __init__(self, leaves: DrawnLeaves, device: str) -> None:
-        workers = max(1, len(os.sched_getaffinity(0)) - 3)
-        self._deliveries: Iterator[list[Tensor]] = iter(
-            DataLoader(leaves, None, num_workers=workers, collate_fn=_tensors, pin_memory=device == "cuda")
-        )
+    def __init__(self, leaves: Callable[[], DrawnLeaves], device: str) -> None:
+        """Drawing begins at the first `take`."""
+        self._leaves, self._device = leaves, device
         self._ready: queue.Queue[list[Tensor] | Exception] = queue.Queue(8)
         self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._collect, daemon=True)
+        self._thread: threading.Thread | None = None
 
     def __enter__(self) -> "Supply":
-        self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         while not self._ready.empty():
             self._ready.get()
-        self._thread.join()
+        if self._thread:
+            self._thread.join()
 
-    def take(self, wait: bool) -> list[list[Tensor]]:
+    def take(self) -> list[list[Tensor]]:
+        due = self._ready.qsize()
+        if not self._thread:
+            workers, pinned = max(1, len(os.sched_getaffinity(0)) - 3), self._device == "cuda"
+            loader = DataLoader(self._leaves(), None, num_workers=workers, collate_fn=_tensors, pin_memory=pinned)
+            self._thread = threading.Thread(target=self._collect, args=[iter(loader)], daemon=True)
+            self._thread.start()
+            due = 2
         taken = []
-        for _ in range(max(2 * wait, self._ready.qsize())):
+        for _ in range(due):
             if isinstance(delivery := self._ready.get(), Exception):
                 raise delivery
             taken.append(delivery)
         return taken
 
-    def _collect(self) -> None:
+    def _collect(self, deliveries: Iterator[list[Tensor]]) -> None:
         try:
             while not self._stop.is_set():
-                self._ready.put(next(self._deliveries))
+                self._ready.put(next(deliveries))
         except Exception as error:
             self._ready.put(error)
 

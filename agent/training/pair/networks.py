@@ -4,49 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from agent.training.blocks import SPPF, C2f, Conv
 from agent.vision.geometry import STRIDE, WORKING_LENGTH
 
 GREY_LEVEL = 1 / 8  # keeps squared contrasts within the range of TensorRT's half floats
 FLAT = (0.5 * GREY_LEVEL) ** 2  # less contrast than this is not amplified
-
-
-class Conv(nn.Sequential):
-    """Convolution, batch norm, LeakyReLU: unlike SiLU and ReLU, it stays integer under symmetric INT8."""
-
-    def __init__(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> None:
-        convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
-        super().__init__(convolution, nn.BatchNorm2d(outputs, momentum=0.03), nn.LeakyReLU(0.1, inplace=True))
-
-
-class C2f(nn.Module):
-    """Half of the channels pass through residual bottlenecks, and every stage's output is merged."""
-
-    def __init__(self, inputs: int, outputs: int, depth: int = 1) -> None:
-        super().__init__()
-        half = outputs // 2
-        self.bypass, self.enter = Conv(inputs, half, 1), Conv(inputs, half, 1)
-        self.bottlenecks = nn.ModuleList(nn.Sequential(Conv(half, half), Conv(half, half)) for _ in range(depth))
-        self.merge = Conv((2 + depth) * half, outputs, 1)
-
-    def forward(self, x: Tensor) -> Tensor:
-        stages = [self.bypass(x), self.enter(x)]
-        for bottleneck in self.bottlenecks:
-            stages.append(stages[-1] + bottleneck(stages[-1]))
-        return self.merge(torch.cat(stages, 1))
-
-
-class SPPF(nn.Module):
-    """Repeated max pooling, which lets a cell see its neighbouring stomata."""
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.enter, self.merge = Conv(inputs, inputs // 3, 1), Conv(inputs // 3 * 4 + inputs, outputs, 1)
-
-    def forward(self, x: Tensor) -> Tensor:
-        stages = [x, self.enter(x)]
-        for _ in range(3):
-            stages.append(functional.max_pool2d(stages[-1], 5, 1, 2))
-        return self.merge(torch.cat(stages, 1))
 
 
 class LocalContrast(nn.Module):
@@ -78,7 +40,7 @@ class Finder(nn.Module):
         super().__init__()
         self.normalise = LocalContrast(16)
         self.fine = nn.Sequential(Conv(16, 48), Conv(48, 64, stride=2), C2f(64, 64))
-        self.coarse = nn.Sequential(Conv(64, 96, stride=2), C2f(96, 96, depth=2), SPPF(96, 64))
+        self.coarse = nn.Sequential(Conv(64, 96, stride=2), C2f(96, 96, depth=2), SPPF(96, 64, 32, with_input=True))
         self.neck = C2f(64, 64)
         self.score_branch, self.box_branch = Conv(64, 48), Conv(64, 32, 1)
         self.last = nn.ModuleDict({"score": nn.Conv2d(48, 1, 1), "box": nn.Conv2d(32, 4, 1)})

@@ -7,6 +7,8 @@ from torch.nn import functional
 from agent.training import augment
 from agent.training.augment import Dice
 from agent.training.examples import TILE_PX, Field
+from agent.training.learner import half_precision
+from agent.training.overlap import Overlap
 from agent.training.pool import Pool
 from agent.vision.geometry import BORDER, STRIDE, WORKING_LENGTH
 
@@ -18,7 +20,7 @@ MOST_IN_VIEW = 56
 def finder_loss(finder: nn.Module, _teacher: nn.Module, pool: Pool, batch: int, _progress: Tensor) -> Tensor:
     real = round(batch * REAL_SHARE)
     frames, boxes, labelled = views(*pool.sample(real, batch - real))
-    with torch.autocast("cuda", torch.bfloat16, enabled=frames.is_cuda, cache_enabled=False):
+    with half_precision(frames):
         logits, reach, _ = finder(frames)
     centres = (torch.arange(SIDE // STRIDE, device=frames.device) + 0.5) * STRIDE
     cells = torch.cartesian_prod(centres, centres).flip(1)
@@ -26,26 +28,13 @@ def finder_loss(finder: nn.Module, _teacher: nn.Module, pool: Pool, batch: int, 
     found = torch.cat([cells - reach[..., :2], cells + reach[..., 2:]], 2)
 
     truth, closeness, counted = assign(cells, boxes)
-    overlap, giou = generalised_iou(found, truth)
+    overlap = Overlap(found, truth)
     wanted = (closeness * 2.2).clamp(0, 1) * counted  # a plateau round the centre, so that some cell is always on it
     judged = torch.where(closeness > 0, counted, labelled.flatten(1))
     score = functional.binary_cross_entropy_with_logits(
-        logits.flatten(1), wanted * (0.55 + 0.45 * overlap.detach()), judged.float(), reduction="sum"
+        logits.flatten(1), wanted * (0.55 + 0.45 * overlap.iou.detach()), judged.float(), reduction="sum"
     )
-    return (score + 4 * ((1 - giou) * wanted).sum()) / wanted.sum().clamp(min=batch)
-
-
-def generalised_iou(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
-    """IoU, and GIoU = IoU − (hull − union) / hull."""
-
-    def area(low: Tensor, high: Tensor) -> Tensor:
-        width, height = (high - low).clamp(min=0).unbind(-1)
-        return width * height
-
-    shared = area(torch.maximum(a[..., :2], b[..., :2]), torch.minimum(a[..., 2:], b[..., 2:]))
-    hull = area(torch.minimum(a[..., :2], b[..., :2]), torch.maximum(a[..., 2:], b[..., 2:])) + 1e-6
-    union = area(a[..., :2], a[..., 2:]) + area(b[..., :2], b[..., 2:]) - shared + 1e-6
-    return shared / union, shared / union - (hull - union) / hull
+    return (score + 4 * ((1 - overlap.giou) * wanted).sum()) / wanted.sum().clamp(min=batch)
 
 
 def assign(cells: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -86,15 +75,10 @@ def views(tiles: Tensor, outlines: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     coarse = augment.view_grid(to_source * STRIDE, centre, SIDE // STRIDE, TILE_PX)
     labelled = functional.grid_sample(tiles[:, 3:, ::4, ::4].float(), coarse, "bilinear", "zeros", False) > 250
 
-    to_view = to_source / to_source.square().sum(2, keepdim=True)  # its rows are at right angles
-    middle = (outlines[..., :2] - centre[:, None]) @ to_view + SIDE / 2
-    cos, sin = outlines[..., Field.ANGLE].cos(), outlines[..., Field.ANGLE].sin()
-    major = torch.stack([cos, sin], 2) * outlines[..., Field.LENGTH, None] / 2 @ to_view
-    minor = torch.stack([-sin, cos], 2) * outlines[..., Field.WIDTH, None] / 2 @ to_view
-    half = torch.hypot(major, minor)
-    distance = (middle - SIDE / 2).abs().amax(2) + 1e4 * (lengths == 0)
+    boxes = augment.boxes_in_view(outlines, to_source, centre, SIDE)
+    distance = (boxes[..., :2] + boxes[..., 2:] - SIDE).abs().amax(2) + 1e5 * (lengths == 0)
     nearest = distance.topk(MOST_IN_VIEW, largest=False).indices[..., None].expand(-1, -1, 4)
-    return _restyle(frames, dice), torch.cat([middle - half, middle + half], 2).gather(1, nearest), labelled
+    return _restyle(frames, dice), boxes.gather(1, nearest), labelled
 
 
 def _restyle(frames: Tensor, dice: Dice) -> Tensor:
