@@ -32,9 +32,11 @@ def survey_at_scale(
         finds, likely = look(remembered_px)
         if evidence(likely) >= CONVINCING and _within(DRIFTED, scale_of(likely), remembered_px):
             return finds, remembered_px
-    # Most fields end up at the zoom that fills the budget, so a look at that one often spares the search.
-    _, likely = look(np.clip(WORKING_LENGTH / _budget_zoom(frame), SHORTEST_PX, LONGEST_PX))
-    length = scale_of(likely) if evidence(likely) >= BEYOND_DOUBT else _search(finder, frame)
+    # Many fields end up at the zoom that fills the budget, and for those one look spares the search.
+    budget = _budget_zoom(frame)
+    _, likely = look(np.clip(WORKING_LENGTH / budget, SHORTEST_PX, LONGEST_PX))
+    suits = evidence(likely) >= BEYOND_DOUBT and zoom_for(frame, scale_of(likely)) == budget
+    length = scale_of(likely) if suits else _search(finder, frame)
     for attempts_left in (2, 1, 0):
         finds, likely = look(length)
         if not attempts_left or not len(likely.scores) or _within(SETTLED, scale_of(likely), length):
