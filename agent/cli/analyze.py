@@ -1,9 +1,6 @@
 """`stomata analyze`"""
 
-import atexit
-import gc
 import json
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -30,10 +27,6 @@ def analyze(
     ] = False,
 ) -> None:
     """Find and grade the stomata in pictures. Exits with 1 if any file could not be read."""
-    # Each of these saves a tenth of a short run.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin from import on, with nothing to do
-    atexit.register(gc.freeze)  # or Python searches every library for garbage on its way out
-
     from agent.images import encode_jpeg, read_image, save_new_jpeg
     from agent.parallel import Workers
     from agent.picture_files import find_images

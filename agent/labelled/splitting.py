@@ -7,55 +7,58 @@ from pathlib import Path
 
 from agent.labelled.frames import LabelledFrame
 
-MARKING_FOLDERS = re.compile(r"(val|valid|validation|test)\d*", re.IGNORECASE)
+MARKING_FOLDER = re.compile(r"(val|valid|validation|test)\d*", re.IGNORECASE)
 LEAF = re.compile(r"(?<![a-z])leaf[-_ ]?\d+", re.IGNORECASE)
 # What Roboflow and augmenting scripts add to the name of a frame's copies.
 COPY = re.compile(
-    r"(_[a-z]{3,4})?\.rf\.\w+$|([-_ ](aug|augmented|[hv]?flip|rot|blur|bright|copy)[a-z]*[-_ ]?\d*)+$", re.I
+    r"(_[a-z]{3,4})?\.rf\.\w+$|([-_ ](aug|[hv]?flip|rot|blur|bright|copy)[a-z]*[-_ ]?\d*)+$", re.IGNORECASE
 )
+
+Origin = tuple[Path, str]  # a source's folder, and a leaf or a frame within it
 
 
 def split(frames: Sequence[LabelledFrame], root: Path, share: float) -> tuple[list[LabelledFrame], list[LabelledFrame]]:
     """Frames to learn from, and frames to mark on. A leaf, or a frame and its copies, is never on both sides."""
     if not share:
         return list(frames), []
-    held = [frame for frame in frames if any(map(MARKING_FOLDERS.fullmatch, _within(root, frame).parent.parts))]
-    if 0 < len(held) < len(frames):  # split already, though often after the copies were made
-        taken = {_origin(root, frame) for frame in held if LEAF.search(str(_within(root, frame))) or _is_copy(frame)}
-        return [frame for frame in frames if frame not in held and _origin(root, frame) not in taken], held
-    leaves = {_origin(root, frame) for frame in frames}
-    origins = {frame.path: _origin(root, frame, by_leaf=len(leaves) > 1) for frame in frames}
-    sources: dict[Path, dict[tuple[Path, str], None]] = defaultdict(dict)
-    for origin in sorted(origins.values(), key=_counting_order):
-        sources[origin[0]][origin] = None
-    # The last of each folder rather than a random few, since neighbouring frames often overlap.
-    taken = {
-        origin
-        for groups in sources.values()
-        for origin in list(groups)[max(1, min(len(groups) - 1, round(len(groups) * (1 - share)))) :]
-    }
-    return [f for f in frames if origins[f.path] not in taken], [f for f in frames if origins[f.path] in taken]
+    paths = [frame.path.relative_to(root) if frame.path.is_relative_to(root) else frame.path for frame in frames]
+    held = {path for path in paths if any(map(MARKING_FOLDER.fullmatch, path.parent.parts))}
+    if 0 < len(held) < len(paths):  # split already, though often after the copies were made
+        unfit = held | _leaked(paths, held)
+    else:
+        unfit = held = _last_of_each_source(paths, share)
+    named = list(zip(frames, paths, strict=True))
+    return [frame for frame, path in named if path not in unfit], [frame for frame, path in named if path in held]
 
 
-def _origin(root: Path, frame: LabelledFrame, by_leaf: bool = True) -> tuple[Path, str]:
-    """The source's folder, and the leaf within it, or else the frame before it was copied."""
-    path = _within(root, frame)
-    path = Path(*(part for part in path.parts if not (MARKING_FOLDERS.fullmatch(part) or part.lower() == "train")))
+def _leaked(paths: list[Path], held: set[Path]) -> set[Path]:
+    """Plain names such as 001.jpg may recur in each part and mean different frames, so alone they prove nothing."""
+    telling = {_origin(path) for path in paths if LEAF.search(str(path)) or COPY.search(path.stem)}
+    taken = telling & set(map(_origin, held))
+    return {path for path in paths if _origin(path) in taken}
+
+
+def _last_of_each_source(paths: list[Path], share: float) -> set[Path]:
+    """Rather than a random few, since neighbouring frames often overlap."""
+    by_leaf = len(set(map(_origin, paths))) > 1
+    origins = {path: _origin(path, by_leaf) for path in paths}
+    sources = defaultdict(list)
+    for origin in sorted(set(origins.values()), key=_counting_order):
+        sources[origin[0]].append(origin)
+    taken: set[Origin] = set()
+    for source in sources.values():
+        taken.update(source[max(1, min(len(source) - 1, round(len(source) * (1 - share)))) :])
+    return {path for path in paths if origins[path] in taken}
+
+
+def _origin(path: Path, by_leaf: bool = True) -> Origin:
+    path = Path(*(part for part in path.parts if not (MARKING_FOLDER.fullmatch(part) or part.lower() == "train")))
     if by_leaf and (leaf := LEAF.search(str(path))):
-        before = Path(str(path)[: leaf.end()])
-        return before.parent, before.name.lower()
+        named = Path(str(path)[: leaf.end()])
+        return named.parent, named.name.lower()
     return path.parent, COPY.sub("", path.stem)
 
 
-def _counting_order(origin: tuple[Path, str]) -> str:
+def _counting_order(origin: Origin) -> tuple[str, str]:
     """Puts frame 9 before frame 10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), origin[1])
-
-
-def _is_copy(frame: LabelledFrame) -> bool:
-    """Plain names such as 001.jpg may recur in each folder, and mean different frames."""
-    return bool(COPY.search(frame.path.stem))
-
-
-def _within(root: Path, frame: LabelledFrame) -> Path:
-    return frame.path.relative_to(root) if frame.path.is_relative_to(root) else frame.path
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), origin[1]), origin[1]

@@ -98,6 +98,7 @@ def _finding_errors(frame: np.ndarray, *finders: Network | Detector) -> dict[str
 def _mismatch(ours: Candidates, true: Candidates) -> float:
     """How far the best true candidates are from their likest of ours, in place, score and class."""
     best = np.argsort(-true.scores)[:COMPARED, None]
+    best = best[true.scores[best[:, 0]] >= true.scores.max() / 2]  # or cells that hold nothing would dilute it
     lengths = np.ptp(true.boxes[best].reshape(-1, 1, 2, 2), axis=2).max(2).clip(1)
     apart = np.abs(ours.boxes - true.boxes[best]).mean(2) / lengths
     apart += np.abs(ours.scores - true.scores[best]) / true.scores.max() + (ours.classes != true.classes[best])

@@ -1,8 +1,11 @@
+import numpy as np
 import pytest
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 from agent.evaluation.metrics import Evaluation
 from agent.findings import State, Stoma
-from agent.labelled import Label, LabelledFrame
+from agent.labelled import TWO_STATES, Label, LabelledFrame
 
 
 def box(n, slip=0):
@@ -40,3 +43,38 @@ def test_a_partly_labelled_folder_gives_no_precision():
     assert [name for name, value in evaluation.figures().items() if value is not None] == ["recall", "state_accuracy"]
     expected = {("open", "open"): 1, ("open", "closed"): 1, ("closed", "closed"): 1, ("closed", "none"): 1}
     assert +evaluation.confusion() == expected
+
+
+def test_average_precision_is_what_pycocotools_gives():
+    rng, results, truth, finds = np.random.default_rng(0), [], [], []
+    for image in range(6):
+        labels = [Label(box(n), bool(n % 2)) for n in range(12)]
+        stomata = [
+            Stoma(tuple(np.add(label.box, rng.normal(0, 4, 4))), rng.random(), State(state), None)
+            for label in labels
+            for state in rng.choice([label.name, "open", "closed"], rng.integers(3))
+        ]
+        results.append((LabelledFrame(None, tuple(labels)), sorted(stomata, key=lambda stoma: -stoma.score)))
+        truth += [coco_entry(image, label.box, label.state, iscrowd=0, area=1) for label in labels]
+        finds += [coco_entry(image, stoma.box, stoma.state, score=stoma.score) for stoma in stomata]
+    coco = COCO()
+    coco.dataset = {
+        "info": {},
+        "images": [{"id": n} for n in range(6)],
+        "categories": [{"id": state.code} for state in TWO_STATES],
+        "annotations": [entry | {"id": n} for n, entry in enumerate(truth, 1)],
+    }
+    coco.createIndex()
+    theirs = []
+    for by_state in (0, 1):
+        marking = COCOeval(coco, coco.loadRes(finds), "bbox")
+        marking.params.useCats = by_state
+        marking.evaluate(), marking.accumulate(), marking.summarize()
+        theirs.append(marking.stats)
+    ours = Evaluation(results, 0.5).figures()
+    assert [ours["map50_95"], ours["map50"], ours["state_map50"]] == pytest.approx([*theirs[0][:2], theirs[1][1]])
+
+
+def coco_entry(image, corners, state, **more):
+    left, top, right, bottom = corners
+    return {"image_id": image, "bbox": [left, top, right - left, bottom - top], "category_id": state.code} | more

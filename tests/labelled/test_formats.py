@@ -29,6 +29,10 @@ EXPORTS = {
         "train/images/leaf.jpg",
         {"train/labels/leaf.txt": YOLO, "data.yaml": "names: ['mopen', 'close']"},
     ),
+    "Roboflow outlines": (
+        "train/leaf.jpg",
+        {"train/leaf.txt": "1 .1 .3 .2 .1 .3 .3 .2 .5\n0 .625 .4 .25 .4", "train/_darknet.labels": "mopen\nclose"},
+    ),
     "Ultralytics": (
         "images/val/leaf.jpg",
         {"labels/val/leaf.txt": YOLO, "data.yaml": "names:\n  0: mopen\n  1: close"},

@@ -37,6 +37,7 @@ def test_copies_stay_with_their_frame(ends):
 def test_an_exports_own_split_is_kept_less_the_copies_that_leaked():
     names = ["train/a_jpg.rf.1.jpg", "train/b_jpg.rf.2.jpg", "train/1.jpg", "valid/b_jpg.rf.3.jpg", "test/1.jpg"]
     assert held(names) == [["train/a_jpg.rf.1.jpg", "train/1.jpg"], ["valid/b_jpg.rf.3.jpg", "test/1.jpg"]]
+    assert held(["train/a_flip.jpg", "train/b.jpg", "val/a.jpg"]) == [["train/b.jpg"], ["val/a.jpg"]]
 
 
 @pytest.mark.parametrize(("names", "share"), [(["only.jpg"], 0.9), (["train/1.jpg", "valid/2.jpg"], 0)])

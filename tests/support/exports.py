@@ -10,7 +10,9 @@ LAYOUTS = ["v8", "v8 with nms", "v5", "v7 end2end", "yolox", "yolox decoded"]
 
 def write_export(path, layout, frame, finds, names=None, classes=2, **notes):
     """`finds` are (box in the frame, class, score). They score in full only if the frame arrives as that trainer feeds
-    it, so a wrong range, colour order or corner shows."""
+    it, so a wrong range, colour order or corner shows. With no `frame` they always do."""
+    blind = frame is None
+    frame = np.ones((SIDE, SIDE, 3)) if blind else frame
     yolox, size = layout.startswith("yolox"), np.array(frame.shape[1::-1])
     zoom = SIDE / size.max()
     corner = (SIDE - (size * zoom).round()) // 2 * (not yolox)
@@ -20,7 +22,12 @@ def write_export(path, layout, frame, finds, names=None, classes=2, **notes):
     top, rows = int(corner[1]), int(size[1] * zoom)
     expected = frame.mean((0, 1)) if yolox else frame.mean((0, 1))[::-1] / 255
     constants = {"fixed": fixed, "scores": scores, "expected": expected.astype(np.float32)}
-    constants |= {"tolerance": np.float32(expected.max() * 0.01), "from": [top], "to": [top + rows], "axis": [2]}
+    constants |= {
+        "tolerance": np.float32(np.inf if blind else expected.max() * 0.01),
+        "from": [top],
+        "to": [top + rows],
+        "axis": [2],
+    }
     nodes = [
         helper.make_node("Slice", ["images", "from", "to", "axis"], ["picture"]),
         helper.make_node("ReduceMean", ["picture"], ["colour"], axes=[0, 2, 3], keepdims=0),

@@ -13,6 +13,7 @@ from agent.errors import StomataError
 from agent.vision import finder, selftest, sessions
 from agent.vision.analyser import Analyser
 from agent.vision.networks import SHIPPED, Networks
+from tests.support.exports import write_export
 from tests.support.tensorrt_rules import broken_rules
 
 TENSORRT, CPU = sessions.PROVIDERS["tensorrt"], sessions.PROVIDERS["cpu"]
@@ -130,6 +131,23 @@ def test_an_accelerator_that_disagrees_is_dropped(accelerator, tmp_path, spoil):
     analyser = Analyser(cache_dir=tmp_path)
     assert analyser.provider == "cpu"
     assert "tensorrt disagrees with the CPU" in analyser.fallback
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize(
+    ("spoil", "used"),
+    [
+        (lambda o: [o[0] * 1.001], "tensorrt"),
+        (lambda o: [o[0][:, [0, 1, 2, 3, 5, 4]]], "cpu"),
+        (lambda o: [o[0] * np.nan], "cpu"),
+    ],
+    ids=["rounding", "swapped states", "not a number"],
+)
+def test_a_growers_export_is_checked_against_the_cpu_too(accelerator, tmp_path, spoil, used):
+    finds = [((60 * n, 100, 60 * n + 50, 140), n % 2, 0.9) for n in range(6)]
+    model = write_export(tmp_path / "best.onnx", "v8", None, finds, ["closed", "open"])
+    accelerator.spoil = staticmethod(lambda outputs: spoil(outputs) if outputs[0].ndim == 3 else outputs)
+    assert Analyser(model, cache_dir=tmp_path).provider == used
 
 
 def test_an_unwritable_engine_cache_is_reported(accelerator, tmp_path):
