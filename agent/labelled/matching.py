@@ -1,5 +1,6 @@
 """Pairs finds with their labels."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 
 from agent.findings import Box
@@ -7,14 +8,20 @@ from agent.labelled.frames import Label
 
 
 def match(boxes: Iterable[Box], labels: Sequence[Label], accepts: Callable[[Box, Box], bool]) -> list[Label | None]:
-    """Gives each box in turn the free label that it overlaps most, of those that it `accepts`."""
-    free, pairs = list(labels), []
+    """Gives each box in turn the free label that it overlaps most, of those that it touches and `accepts`."""
+    free, pairs = sorted(labels, key=_left), []
+    widest = max((label.box[2] - label.box[0] for label in labels), default=0)
     for box in boxes:
-        best = max((label for label in free if accepts(box, label.box)), key=lambda a: iou(box, a.box), default=None)
+        near = free[bisect_left(free, box[0] - widest, key=_left) : bisect_right(free, box[2], key=_left)]
+        best = max((label for label in near if accepts(box, label.box)), key=lambda a: iou(box, a.box), default=None)
         if best:
-            free.remove(best)
+            del free[free.index(best, bisect_left(free, best.box[0], key=_left))]
         pairs.append(best)
     return pairs
+
+
+def _left(label: Label) -> float:
+    return label.box[0]
 
 
 def iou(a: Box, b: Box) -> float:

@@ -4,6 +4,10 @@ import { pictureUrl, useApi } from "./api.js";
 import { Empty, Sheet } from "./parts.js";
 import { STATES, clockTime, longDate } from "./words.js";
 
+// A detector with states as its classes measures no openness, so a typical one stands in.
+const TYPICAL = { sopen: 0.15, mopen: 0.27, lopen: 0.45, open: 0.27 };
+const barPercent = (state, openness) => Math.max(6, Math.min(100, 200 * (openness ?? TYPICAL[state] ?? 0)));
+
 /** The grower's word on a stoma, or else the model's. */
 export const stateOf = ({ verdict, state }) => (verdict === "stoma" ? (state ?? verdict) : (verdict ?? state));
 
@@ -62,7 +66,7 @@ function FilmStrip({ reading, stoma, onClose }) {
           ({ id, box, state, openness, taken_at, picture }) => html`
             <li class=${state} aria-current=${id === reading.id ? "true" : null}>
               ${picture ? html`<img loading="lazy" src=${pictureUrl(id, box)} alt=${STATES[state]} />` : html`<div class="gone">Pruned</div>`}
-              <div class="meter"><i style=${{ width: `${Math.max(6, Math.min(100, 200 * openness))}%` }}></i></div>
+              <div class="meter"><i style=${{ width: `${barPercent(state, openness)}%` }}></i></div>
               <time>${clockTime(taken_at)}</time>
             </li>`,
         )}
