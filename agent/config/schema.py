@@ -168,6 +168,12 @@ class Model(Section):
     timeout: Duration = default("60s")
     """An analysis that takes longer is ended and stored as `model_fault`."""
 
+    @model_validator(mode="after")
+    def _nothing_is_silently_unused(self) -> "Model":
+        if self.classes and not self.path:
+            raise ValueError("classes are for a model of your own; give its path")
+        return self
+
 
 class Storage(Section):
     """What is kept. Readings are kept for good; pictures and the rows for each stoma give way, oldest first."""

@@ -1,5 +1,6 @@
 """A detector that has the states as its classes, as in the papers and as growers train them."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -70,11 +71,19 @@ class Detector:
         return states
 
     def _how_to_map(self) -> str:
-        names, count = self.export.names, self.export.class_count or 2
-        example = ["stoma"] if count == 1 else ["closed", "open", *[IGNORE] * (count - 2)]
+        """It guesses at no class: open and closed the wrong way round would go unnoticed."""
+        names = self.export.names
+        words = list(map(_word, names)) if names else ["?"] * (self.export.class_count or 2)
         order = f" ({', '.join(names)})" if names else ""
         return (
-            f"Say what each class is, in the model's order{order}: "
-            f"`--classes {','.join(example)}`, or `classes = {example}` under [model]. "
-            f"The words are closed, open, sopen, mopen, lopen, stoma (to have it graded) and {IGNORE}"
+            f"Say what each class is, in the model's order{order}: `--classes {','.join(words)}`, or "
+            f"`classes = {json.dumps(words)}` under [model]. For each ? put closed, open, sopen, mopen, lopen, "
+            f"stoma (to have it graded) or {IGNORE}"
         )
+
+
+def _word(name: str) -> str:
+    try:
+        return str(state_named(name) or "stoma")
+    except ValueError:
+        return "?"

@@ -59,14 +59,12 @@ def test_a_sure_detector_gets_no_ratio_from_a_fogged_frame(export):
 
 def test_unknown_classes_are_explained_and_can_be_mapped(export, tmp_path):
     hair = ((300, 200, 500, 400), 2, 0.99)
-    model = export(finds=[*FINDS, hair], names=["zu", "auf", "haar"], classes=3)
+    model = export(finds=[*FINDS, hair], names=["zu", "Opened", "haar"], classes=3)
     cv2.imwrite(str(tmp_path / "leaf.png"), FRAME)
     command = ["analyze", "--json", "--model", str(model), str(tmp_path / "leaf.png")]
     refused = CliRunner().invoke(app, command)
     assert refused.exit_code == 1
-    assert all(
-        part in refused.stderr for part in ("'zu'", "(zu, auf, haar)", "--classes closed,open,ignore", "[model]")
-    )
+    assert all(part in refused.stderr for part in ("'zu'", "(zu, Opened, haar)", "--classes ?,open,?", "[model]"))
     result = json.loads(CliRunner().invoke(app, [*command, "--classes", "closed, open, ignore"]).stdout)
     assert (result["total"], result["closed"]) == (len(FINDS), 3)
 
