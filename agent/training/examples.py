@@ -39,11 +39,13 @@ def cut_examples(frame: np.ndarray, labelled: np.ndarray, stomata: np.ndarray) -
     )
     corners = [(left, top) for top in _starts(padded.shape[0]) for left in _starts(padded.shape[1])]
     outlines = np.zeros((len(corners), MAX_STOMATA, len(Field)), np.float32)
-    for outline, corner in zip(outlines, corners, strict=True):
-        near = stomata[(np.abs(stomata[:, :2] - corner - TILE_PX / 2) < TILE_PX / 2 + 30).all(1)][:MAX_STOMATA]
+    tiles = np.stack([padded[top : top + TILE_PX, left : left + TILE_PX] for left, top in corners])
+    for tile, outline, corner in zip(tiles, outlines, corners, strict=True):
+        near = stomata[(np.abs(stomata[:, :2] - corner - TILE_PX / 2) < TILE_PX / 2 + 30).all(1)]
+        if len(near) > MAX_STOMATA:  # those left out must not be learnt as background
+            near, tile[..., 3] = near[:MAX_STOMATA], 0
         outline[: len(near)] = near
         outline[: len(near), :2] -= corner
-    tiles = np.stack([padded[top : top + TILE_PX, left : left + TILE_PX] for left, top in corners])
 
     margin = 0.45 * stomata[:, [Field.LENGTH, Field.WIDTH]].max(1, keepdims=True)
     whole = stomata[((stomata[:, :2] > margin) & (stomata[:, :2] < (columns, rows) - margin)).all(1)]
