@@ -1,7 +1,5 @@
 """The `stomata` command. Each command imports what it needs when it runs, so that `--help` stays quick."""
 
-import atexit
-import gc
 import os
 from typing import Annotated, Any
 
@@ -57,6 +55,4 @@ def main(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Watches the stomata of a living leaf and advises a greenhouse controller over MQTT."""
-    # Each of these saves a tenth of a short run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin from import on, with nothing to do
-    atexit.register(gc.freeze)  # or Python searches every library for garbage on its way out

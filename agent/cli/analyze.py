@@ -1,5 +1,7 @@
 """`stomata analyze`"""
 
+import atexit
+import gc
 import json
 import sys
 from pathlib import Path
@@ -27,6 +29,7 @@ def analyze(
     ] = False,
 ) -> None:
     """Find and grade the stomata in pictures. Exits with 1 if any file could not be read."""
+    atexit.register(gc.freeze)  # or Python spends a tenth of a short run searching for garbage on its way out
     from agent.images import encode_jpeg, read_image, save_new_jpeg
     from agent.parallel import Workers
     from agent.picture_files import find_images
