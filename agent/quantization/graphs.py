@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -47,6 +47,7 @@ def quantize(model: onnx.ModelProto, target: Path, nodes: list[str], samples: Se
                 "DedicatedQDQPair": True,
             },
         )
+    onnx.save(_join_in_one_scale(onnx.load(target)), target)
 
 
 def quantize_detector(source: Path, target: Path, pictures: Sequence[Path]) -> None:
@@ -87,6 +88,23 @@ def _reaches(model: onnx.ModelProto, nodes: list[str], feeds: list[dict[str, np.
             if tensor.dtype == np.float32 and tensor.size:
                 reaches[name].append(np.quantile(np.abs(tensor), 0.99995, method="higher"))
     return {name: np.array(np.quantile(seen, 0.8), np.float32) for name, seen in reaches.items()}
+
+
+def _join_in_one_scale(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Gives what enters a Concat the scale that it leaves in, which makes it a plain copy and rounds only once."""
+    graph = model.graph
+    makers = {name: node for node in graph.node for name in node.output}
+    scales = {node.input[0]: node.input[1] for node in graph.node if node.op_type == "QuantizeLinear"}
+    readers = Counter(name for node in graph.node for name in node.input)
+    for node in graph.node:
+        if node.op_type == "Concat" and node.output[0] in scales:
+            for name in node.input:
+                if readers[name] == 1 and name in makers and makers[name].op_type == "DequantizeLinear":
+                    makers[name].input[1] = makers[makers[name].input[0]].input[1] = scales[node.output[0]]
+    used = {name for node in graph.node for name in node.input}
+    for unused in [tensor for tensor in graph.initializer if tensor.name not in used]:
+        graph.initializer.remove(unused)
+    return model
 
 
 def _integer_nodes(graph: onnx.GraphProto) -> list[str]:

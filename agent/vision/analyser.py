@@ -93,15 +93,18 @@ class Analyser:
         if not len(finds.scores):
             return (), Status.NO_LEAF
         typical_px = scale.typical_length(likely if len(likely.scores) else finds)
-        pores = self.reader.read(grey, finds, typical_px)
         size = np.array(grey.shape[::-1])
         whole = _whole(finds, size, typical_px)
+        openness, blur = np.zeros((2, len(whole)))
+        if whole.any():  # the rest are unreadable whatever they show
+            pores = self.reader.read(grey, Finds(finds.boxes[whole], finds.scores[whole]), typical_px)
+            openness[whole], blur[whole] = pores.openness, pores.blur
         large = np.sqrt(finds.lengths * typical_px) >= 0.85 * SHORTEST_READABLE_PX
         stated = finds.states or (None,) * len(finds.scores)  # a detector's word stands, unless the frame is refused
-        sharp = (pores.blur <= BLURRIEST_STOMA) | [state is not None for state in stated]
+        sharp = (blur <= BLURRIEST_STOMA) | [state is not None for state in stated]
         readable = whole & large & sharp & (typical_px >= SHORTEST_READABLE_PX)
         boxes = finds.boxes.clip(0, np.tile(size, 2)).round(1)
-        measures = (column.tolist() for column in (boxes, finds.scores, pores.openness, readable))
+        measures = (column.tolist() for column in (boxes, finds.scores, openness, readable))
         stomata = tuple(map(_stoma, stated, *measures))
 
         evidence, judged = scale.evidence(likely), whole & (finds.scores >= scale.LIKELY)
@@ -109,7 +112,7 @@ class Analyser:
             return stomata, Status.NO_LEAF
         if typical_px < SHORTEST_READABLE_PX:
             return stomata, Status.TOO_SMALL
-        if median(pores.blur[judged].tolist()) > BLURRIEST_FRAME:
+        if median(blur[judged].tolist()) > BLURRIEST_FRAME:
             return stomata, Status.BLURRED
         enough = evidence >= scale.CONVINCING and (readable & judged).sum() >= self.min_readable
         return stomata, Status.OK if enough else Status.TOO_FEW

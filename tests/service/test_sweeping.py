@@ -7,8 +7,8 @@ def test_a_sweep_reads_a_tilted_leaf_in_a_new_series_and_merges_with_the_lamp_of
     single = rig.start(lamp).reading(1)
     rig.stop()
     merged = rig.start(lamp | SWEEP).reading(2)
-    assert merged["status"] == "ok" and merged["series_id"] != single["series_id"]
-    assert merged["open"] + merged["closed"] > single["open"] + single["closed"]
+    assert (single["status"], merged["status"]) == ("blurred", "ok")
+    assert merged["total"] > single["total"] and merged["series_id"] != single["series_id"]
     assert rig.log()[-5:] == ["open", "on", "off", "close", "merge"]
 
     assert rig.page().act("cameras/leaf-1/preview", begin=True)["focus"] > 0

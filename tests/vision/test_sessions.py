@@ -51,7 +51,7 @@ def test_shipped_graphs_meet_tensorrts_rules(name):
     assert broken_rules(SHIPPED / name) == set()
 
 
-@pytest.mark.parametrize(("name", "floats"), [("finder.onnx", 3), ("reader.onnx", 0)])
+@pytest.mark.parametrize(("name", "floats"), [("finder.onnx", 3), ("reader.onnx", 1)])
 def test_only_the_first_and_last_layers_run_in_float(name, floats, tmp_path):
     options = sessions.session_options("cpu")
     options.optimized_model_filepath = str(tmp_path / name)

@@ -56,9 +56,16 @@ class Finder(nn.Module):
 
 
 class Standardise(nn.Module):
+    """Also turns each 2×2 block into channels, which onnxruntime does quicker by convolving than by transposing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("corners", torch.eye(4).view(4, 1, 2, 2), persistent=False)
+
     def forward(self, crops: Tensor) -> Tensor:
         detail = (crops - crops.mean((1, 2, 3), keepdim=True)) * GREY_LEVEL
-        return functional.pixel_unshuffle(detail * ((detail * detail).mean((1, 2, 3), keepdim=True) + FLAT).rsqrt(), 2)
+        detail = detail * ((detail * detail).mean((1, 2, 3), keepdim=True) + FLAT).rsqrt()
+        return functional.conv2d(detail, self.get_buffer("corners"), stride=2)
 
 
 class Reader(nn.Module):
