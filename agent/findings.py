@@ -55,7 +55,7 @@ SPELLINGS = {
 
 def state_named(name: str) -> State | None:
     """`Closed_Stomata`, `close` and `stoma-closed` all mean closed; plain `stoma` gives no state."""
-    word = re.sub(r"stomatas?|stomates?|stomas?|[\W_]", "", str(name).lower())
+    word = re.sub(r"stomatas?|stomates?|stomas?|[^\w?]|_", "", str(name).lower())
     for state, spellings in SPELLINGS.items():
         if word in spellings:
             return state

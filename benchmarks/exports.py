@@ -17,7 +17,7 @@ from ultralytics import YOLO
 from agent.images import read_image
 from agent.labelled import iou
 from agent.picture_files import find_images
-from agent.quantization.graphs import quantize_detector
+from agent.quantization.detectors import quantize_detector
 from agent.vision.detector import Detector
 from agent.vision.finder import SUPPRESSION_IOU
 

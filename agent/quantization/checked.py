@@ -11,7 +11,7 @@ from agent.errors import StomataError
 from agent.findings import OPEN_STATES
 from agent.images import read_image
 from agent.labelled import holds_centre
-from agent.quantization.graphs import quantize_detector, spread
+from agent.quantization.detectors import quantize_detector, spread
 from agent.vision.detector import Detector
 from agent.vision.finder import Finds
 
@@ -48,6 +48,8 @@ def quantize_checked(source: Path, target: Path, pictures: Sequence[Path], class
             trial.rename(target)
     except OSError as error:
         raise StomataError(f"Cannot make {target}: {error.strerror}") from None
+    except (RuntimeError, ValueError) as error:  # from onnx's converter, or the quantizer
+        raise StomataError(f"{source} cannot be quantized: {error}") from None
     return result
 
 

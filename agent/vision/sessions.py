@@ -52,7 +52,7 @@ class Network:
             self._session = onnxruntime.InferenceSession(
                 model,
                 session_options(provider),
-                _providers(provider, self.hash, inputs, cache_dir),
+                _providers(provider, self.hash, b"QuantizeLinear" in model, inputs, cache_dir),
                 enable_fallback=0,
                 disabled_optimizers=DISABLED_OPTIMIZERS,
             )
@@ -88,10 +88,10 @@ def session_options(provider: str) -> onnxruntime.SessionOptions:
     return options
 
 
-def tensorrt_options(model_hash: str, inputs: InputRange, cache_dir: Path) -> dict[str, str]:
+def tensorrt_options(model_hash: str, quantized: bool, inputs: InputRange, cache_dir: Path) -> dict[str, str]:
     """onnxruntime's own cache key ignores the weights, so each combination gets a folder of its own."""
     options = {
-        "trt_int8_enable": "True",
+        "trt_int8_enable": str(quantized),  # for a float graph, TensorRT would ask for a calibration table
         "trt_fp16_enable": "True",
         "trt_max_workspace_size": str(2**29),
         "trt_engine_cache_enable": "True",
@@ -111,10 +111,12 @@ def _versions() -> list[str]:
     return [onnxruntime.__version__, *sorted(libraries), *sorted(wheels), *platform]
 
 
-def _providers(provider: str, model_hash: str, inputs: InputRange | None, cache_dir: Path | None) -> list:
+def _providers(
+    provider: str, model_hash: str, quantized: bool, inputs: InputRange | None, cache_dir: Path | None
+) -> list:
     if provider != "tensorrt" or not inputs:
         return [PROVIDERS[provider]]
-    options = tensorrt_options(model_hash, inputs, cache_dir or Path.home() / ".cache" / "stomata-agent")
+    options = tensorrt_options(model_hash, quantized, inputs, cache_dir or Path.home() / ".cache" / "stomata-agent")
     cache = Path(options["trt_engine_cache_path"])
     cache.mkdir(parents=True, exist_ok=True)
     if not os.access(cache, os.W_OK):

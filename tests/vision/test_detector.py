@@ -79,6 +79,7 @@ def test_another_mapping_is_another_model(export):
     [
         ({}, None, "does not name its classes"),
         ({}, ["closed", "open", "ignore"], "has 2 classes, not 3"),
+        ({}, ["?", "?"], "is unknown"),
         ({}, ["open", "ignore"], "both an open and a closed class"),
         ({}, ["ignore", "ignore"], "both an open and a closed class"),
         ({"layout": "v7 without grid"}, ["closed", "open"], "--grid"),

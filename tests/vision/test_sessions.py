@@ -25,9 +25,11 @@ def accelerator(monkeypatch):
 
     class Accelerator(onnxruntime.InferenceSession):
         spoil, reports = staticmethod(lambda outputs: outputs), TENSORRT
+        asked_for_int8 = []  # noqa: RUF012
 
         def __init__(self, model, options, providers, **settings):
             self.pretending = providers != [CPU]
+            self.asked_for_int8 += [providers[0][1]["trt_int8_enable"]] if self.pretending else []
             super().__init__(model, None, [CPU], **settings)
 
         def get_providers(self):
@@ -62,7 +64,7 @@ def test_only_the_first_and_last_layers_run_in_float(name, floats, tmp_path):
 
 
 def test_tensorrt_gets_an_untouched_graph_and_only_documented_options(tmp_path):
-    options = sessions.tensorrt_options("hash", finder.INPUT, tmp_path)
+    options = sessions.tensorrt_options("hash", True, finder.INPUT, tmp_path)
     documented = {"trt_int8_enable", "trt_fp16_enable", "trt_max_workspace_size"}
     documented |= {f"trt_{cache}_cache_{key}" for cache in ("engine", "timing") for key in ("enable", "path")}
     assert set(options) == documented | {f"trt_profile_{end}_shapes" for end in ("min", "opt", "max")}
@@ -78,7 +80,7 @@ def test_no_tile_leaves_the_engines_profile():
 
 def test_each_weight_option_and_version_has_its_own_engine_cache(tmp_path, monkeypatch):
     def cache(model_hash, inputs=finder.INPUT):
-        return sessions.tensorrt_options(model_hash, inputs, tmp_path)["trt_engine_cache_path"]
+        return sessions.tensorrt_options(model_hash, True, inputs, tmp_path)["trt_engine_cache_path"]
 
     shutil.copy(SHIPPED / "reader.onnx", tmp_path)
     model = onnx.load(SHIPPED / "finder.onnx")
@@ -148,6 +150,7 @@ def test_a_growers_export_is_checked_against_the_cpu_too(accelerator, tmp_path, 
     model = write_export(tmp_path / "best.onnx", "v8", None, finds, ["closed", "open"])
     accelerator.spoil = staticmethod(lambda outputs: spoil(outputs) if outputs[0].ndim == 3 else outputs)
     assert Analyser(model, cache_dir=tmp_path).provider == used
+    assert accelerator.asked_for_int8 == ["False", "True"]  # the float export, and the shipped reader
 
 
 def test_an_unwritable_engine_cache_is_reported(accelerator, tmp_path):

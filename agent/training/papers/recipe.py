@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from agent.labelled import LabelledFrame, states_of
 from agent.picture_files import upright_size
-from agent.quantization.graphs import quantize_detector
+from agent.quantization.detectors import quantize_detector
 from agent.training.examples import Examples, Field, join
 from agent.training.export import write_onnx
 from agent.training.fit import Budget, fit, load_weights, prepare
