@@ -39,7 +39,7 @@ BENCHMARKS = {
     "faults": Benchmark("advice.faults", 2.5),
     "trust": Benchmark("advice.trust", 4, long=True),
     "relief": Benchmark("advice.relief", 5, long=True),
-    "decade": Benchmark("history 10", 3, long=True),
+    "decade": Benchmark("history 10", 3, alone=True, long=True),
     "fleet": Benchmark("unattended.fleet", 3, long=True),
     "kills": Benchmark("unattended.kills", 9, long=True),
     "soak": Benchmark("unattended.soak", 20, long=True),
