@@ -79,5 +79,5 @@ $(VENV)/.has-test: pyproject.toml $(CONSTRAINTS) $(VENV)/.has-pip
 	touch $@
 
 $(VENV)/.has-train: $(VENV)/.has-test
-	$(INSTALL) -e '.[train]' torch==2.13.0 torchvision
+	$(INSTALL) -e '.[train]' torch==2.13.0
 	touch $@

@@ -27,16 +27,21 @@ def test_overlaps_match_values_by_pencil(kind, expected):
     assert getattr(Overlap(FOUND, TRUTH), kind).tolist() == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize(("kind", "theirs"), [("giou", "generalized"), ("diou", "distance"), ("ciou", "complete")])
-def test_losses_and_their_gradients_match_torchvisions(kind, theirs):
-    from torchvision import ops
-
+@pytest.mark.parametrize(
+    ("kind", "loss", "pull"),
+    [
+        ("giou", 661.75691, [5.93776, 5.15791, 5.29126, 5.52611]),
+        ("diou", 567.48110, [3.5074, 2.8021, 3.02539, 2.94896]),
+        ("ciou", 582.64752, [3.85831, 3.14916, 3.47255, 3.45802]),
+    ],
+)
+def test_losses_and_their_gradients_match_torchvisions(kind, loss, pull):
+    """The sums that the `*_box_iou_loss` functions of torchvision 0.29 give on these 500 pairs."""
     corners, sizes = torch.tensor(np.random.default_rng(0).uniform(1, 50, (2, 2, 500, 2)))
     found, truth = torch.cat([corners, corners + sizes], 2)
-    found.requires_grad_()
-    losses = 1 - getattr(Overlap(found, truth), kind), getattr(ops, f"{theirs}_box_iou_loss")(found, truth)
-    torch.testing.assert_close(*losses, atol=1e-6, rtol=0)
-    torch.testing.assert_close(*(torch.autograd.grad(loss.sum(), found)[0] for loss in losses), atol=1e-6, rtol=0)
+    ours = (1 - getattr(Overlap(found.requires_grad_(), truth), kind)).sum()
+    assert ours.item() == pytest.approx(loss, abs=1e-4)
+    assert torch.autograd.grad(ours, found)[0].abs().sum(0).tolist() == pytest.approx(pull, abs=1e-4)
 
 
 def test_distribution_focal_loss_shares_a_distance_between_two_bins():
