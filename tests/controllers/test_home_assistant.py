@@ -7,9 +7,9 @@ from subprocess import PIPE
 
 import pytest
 
-from agent.demo.broker import free_port
 from agent.mqtt.discovery import device_config
 from tests.support import eventually
+from tests.support.broker import reserved_port
 from tests.support.recipes import FIRMWARE, RELIEF
 
 pytestmark = pytest.mark.skipif("HASS_PYTHON" not in os.environ, reason="run by `make test-home-assistant`")
@@ -53,7 +53,7 @@ def hass(listener, mosquitto, spawn, tmp_path):
     shutil.copytree(FIRMWARE / "controllers/home-assistant", tmp_path / "blueprints/automation/stomata")
     numbers = OWN | {"shade": 9, "lamps": 9}
     settings = {
-        "http": {"server_host": "127.0.0.1", "server_port": free_port()},
+        "http": {"server_host": "127.0.0.1", "server_port": reserved_port()},
         "input_number": {name: {"min": 0, "max": 100, "initial": value} for name, value in numbers.items()},
         "generic_hygrostat": [{"name": "fog", "humidifier": "switch.fog", "target_sensor": "sensor.damp"}],
         "climate": [{"platform": "generic_thermostat", "name": "vents", "heater": "switch.vents", "ac_mode": True,

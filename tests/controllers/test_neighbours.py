@@ -12,10 +12,11 @@ from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 
 from agent.config.growing import Growing
-from agent.demo.broker import HOST, free_port
+from agent.demo.broker import HOST
 from agent.mqtt.discovery import display_topic
 from agent.reading import FIELDS
 from tests.support import eventually
+from tests.support.broker import reserved_port
 from tests.support.recipes import FIRMWARE
 
 
@@ -31,7 +32,7 @@ def test_telegraf_names_only_fields_that_readings_have():
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")
 def test_the_broker_keeps_each_device_to_its_own_topics(tmp_path, spawn):
-    port, crt = free_port(), tmp_path / "broker.crt"
+    port, crt = reserved_port(), tmp_path / "broker.crt"
     request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -addext subjectAltName=IP:{HOST} -keyout broker.key"
     subprocess.run(["openssl", *request.split(), "-out", crt], cwd=tmp_path, check=True, capture_output=True)
     (tmp_path / "passwords").write_text("bay-1:secret\nhomeassistant:secret\n")

@@ -10,13 +10,14 @@ import pytest
 
 from agent.capture import modes
 from agent.config import load_config
-from agent.demo.broker import HOST, free_port
+from agent.demo.broker import HOST
 from agent.doctor import broker, cameras, machine, providers, service
 from agent.mqtt.credentials import Credentials
 from agent.vision import selftest
 from agent.vision.selftest import ProviderCheck
 from agent.worker.process import Worker
 from tests.capture.test_devices import plug_in
+from tests.support.broker import reserved_port
 from tests.support.commands import stomata, write_config
 
 
@@ -100,7 +101,7 @@ def test_access_rules_are_tried(config, mosquitto, tmp_path, monkeypatch, rules,
 
 
 def test_a_refused_sign_in_points_at_the_password(config, mosquitto):
-    mosquitto.start(f"listener {(port := free_port())} {HOST}", "allow_anonymous false")
+    mosquitto.start(f"listener {(port := reserved_port())} {HOST}", "allow_anonymous false")
     settings = config(port=port)
     [check] = broker.check(settings, Credentials.load(settings.mqtt))
     assert check.verdict == "fail" and "password" in check.remedy

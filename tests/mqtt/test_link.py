@@ -7,7 +7,7 @@ from queue import SimpleQueue
 import pytest
 
 from agent.config import Mqtt
-from agent.demo.broker import HOST, free_port
+from agent.demo.broker import HOST
 from agent.errors import StomataError
 from agent.history.reader import HistoryError
 from agent.mqtt import delivery
@@ -15,6 +15,7 @@ from agent.mqtt.connection import Connection
 from agent.mqtt.credentials import Credentials
 from agent.mqtt.link import Link
 from tests.support import eventually
+from tests.support.broker import reserved_port
 from tests.support.readings import make_reading
 
 
@@ -110,7 +111,7 @@ def test_failed_connections_leave_no_sockets_open():
     def descriptors():
         return set(Path("/proc/self/fd").iterdir())
 
-    config, events, kept = Mqtt(host=HOST, port=free_port()), SimpleQueue(), []
+    config, events, kept = Mqtt(host=HOST, port=reserved_port()), SimpleQueue(), []
     before = len(descriptors())
     for _ in range(5):
         kept.append(Connection(config, Credentials.load(config), "x", events.put))
@@ -133,7 +134,7 @@ def test_a_refused_message_is_kept_and_holds_up_no_other(mosquitto, connect, sto
 
 def test_the_password_comes_from_a_file_or_from_systemd(mosquitto, connect, tmp_path, monkeypatch):
     subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "accounts", "bay-1", "sésame ouvre"], check=True)
-    port = free_port()
+    port = reserved_port()
     mosquitto.start(f"listener {port} {HOST}", f"password_file {tmp_path}/accounts")
     (tmp_path / "mqtt-password").write_bytes("sésame ouvre\r\n".encode("utf-8-sig"))
 
@@ -153,7 +154,7 @@ def test_tls_verifies_the_broker_and_presents_a_certificate(mosquitto, connect, 
         request = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
         request += f" -addext subjectAltName=IP:{HOST} -keyout {name}.key -out {name}.pem"
         subprocess.run(["openssl", *request.split()], cwd=tmp_path, check=True, capture_output=True)
-    port = free_port()
+    port = reserved_port()
     mosquitto.start(
         *(f"listener {port} {HOST}", "allow_anonymous true", "require_certificate true"),
         *(f"cafile {tmp_path}/client.pem", f"certfile {tmp_path}/broker.pem", f"keyfile {tmp_path}/broker.key"),

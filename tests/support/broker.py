@@ -7,7 +7,6 @@ import shutil
 import socket
 import subprocess
 import threading
-import weakref
 
 from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
@@ -15,16 +14,22 @@ from paho.mqtt.enums import CallbackAPIVersion
 from agent.demo.broker import HOST
 from tests.support import eventually
 
+_reservations = []
+
+
+def reserved_port():
+    """It stays bound but not listening, so no test beside this one is given it, even while its server is down."""
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind((HOST, 0))
+    _reservations.append(reservation)
+    return reservation.getsockname()[1]
+
 
 class Mosquitto:
     def __init__(self, folder):
         self.folder = folder
-        # Bound but not listening: no test beside this one is given the port, even while the broker is down.
-        self._reservation = socket.socket()
-        self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._reservation.bind((HOST, 0))
-        self.port = self._reservation.getsockname()[1]
-        weakref.finalize(self, self._reservation.close)
+        self.port = reserved_port()
         self.process = None
         self._listeners = []
 
