@@ -41,7 +41,7 @@ def quantize_checked(source: Path, target: Path, pictures: Sequence[Path], class
         with tempfile.TemporaryDirectory(prefix=".quantize-", dir=target.parent) as scratch:
             trial = Path(scratch, target.name)
             quantize_detector(source, trial, pictures)
-            # Starting one later gives other pictures than set the ranges, where there are enough.
+            # Starting one later gives mostly other pictures than set the ranges, where there are enough.
             result = _compare(original, Detector(trial, classes, "cpu", None), spread(pictures[1:] or pictures, 20))
             if result.agreeing < LEAST_AGREEMENT * result.sure:
                 raise StomataError(f"INT8 changes what this model says, so nothing was written. {result.verdict}")

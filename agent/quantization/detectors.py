@@ -7,7 +7,7 @@ import onnx
 
 from agent.errors import StomataError
 from agent.images import read_image
-from agent.quantization.graphs import quantize
+from agent.quantization.graphs import INTEGER_OPS, quantize
 from agent.vision.exports import recognise
 from agent.vision.sessions import Network
 
@@ -40,11 +40,7 @@ def _integer_nodes(graph: onnx.GraphProto) -> list[str]:
     body = _before_last_layers(graph)
     convolved = {node.output[0] for node in body if node.op_type == "Conv"}
     gated = convolved & {node.input[0] for node in body if node.op_type == "Sigmoid"}
-    names = [
-        node.name
-        for node in body
-        if node.op_type in ("Conv", "LeakyRelu", "Add", "Concat", "Resize") or not gated.isdisjoint(node.input)
-    ]
+    names = [node.name for node in body if node.op_type in INTEGER_OPS or not gated.isdisjoint(node.input)]
     for place, node in reversed(list(enumerate(graph.node))):
         if (result := node.output[0]) in gated:
             node.output[0] += "/alone"

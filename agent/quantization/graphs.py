@@ -12,6 +12,8 @@ import onnx
 
 from agent.vision.sessions import PROVIDERS, session_options
 
+INTEGER_OPS = {"Conv", "LeakyRelu", "Add", "Concat", "Resize"}  # MaxPool is quicker in float
+
 
 def quantize(model: onnx.ModelProto, target: Path, nodes: list[str], samples: Sequence[np.ndarray]) -> None:
     """`samples` are typical inputs, which set the ranges."""

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from agent.labelled import LabelledFrame
-from agent.quantization.graphs import quantize
+from agent.quantization.graphs import INTEGER_OPS, quantize
 from agent.training.examples import Examples, Field, join
 from agent.training.export import write_onnx
 from agent.training.fit import Budget, fit, load_weights, prepare
@@ -29,7 +29,6 @@ INTERFACES = {
     "finder": ("frames", {2: "rows", 3: "columns"}, ["logits", "reach", "features"]),
     "reader": ("crops", {0: "count"}, ["openness", "blur", "features"]),
 }
-INTEGER_OPS = {"Conv", "LeakyRelu", "Add", "Concat", "Resize"}  # MaxPool is quicker in float
 FLOAT_PARTS = ("/normalise", "/last", "/score/", "/box/")
 
 

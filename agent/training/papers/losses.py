@@ -15,7 +15,7 @@ NOMINAL_BATCH = 64  # YOLOv8's rate is for a loss summed over this many pictures
 def yolov8_loss(guesses: Guesses, truth: Truth, labelled: Tensor, box_loss: BoxLoss) -> Tensor:
     """`labelled` is true for the cells in which every stoma has a box."""
     owner, weight = task_aligned(guesses, truth)
-    boxes, classes, chosen = truth.boxes.take_along_dim(owner[..., None], 1), _classes(truth, owner), weight > 0
+    (boxes, classes), chosen = _of_each_cell(truth, owner), weight > 0
     judged = torch.where(chosen, classes.any(2), labelled)
     kind = _cross_entropy(guesses.classes, classes * weight[..., None], judged[..., None])
     box = 1 - getattr(Overlap(guesses.boxes[chosen], boxes[chosen]), box_loss)
@@ -28,7 +28,7 @@ def yolov8_loss(guesses: Guesses, truth: Truth, labelled: Tensor, box_loss: BoxL
 
 def yolox_loss(guesses: Guesses, truth: Truth, labelled: Tensor, box_loss: BoxLoss) -> Tensor:
     owner, weight = sim_ota(guesses, truth)
-    boxes, classes, chosen = truth.boxes.take_along_dim(owner[..., None], 1), _classes(truth, owner), weight > 0
+    (boxes, classes), chosen = _of_each_cell(truth, owner), weight > 0
     objectness = _cross_entropy(guesses.raw[..., 4], chosen.float(), chosen | labelled)
     kind = _cross_entropy(guesses.classes, classes * weight[..., None], (chosen & classes.any(2))[..., None])
     box = 1 - getattr(Overlap(guesses.boxes[chosen], boxes[chosen]), box_loss)
@@ -42,8 +42,9 @@ def distribution_focal_loss(logits: Tensor, distance: Tensor) -> Tensor:
     return -(wanted * logits.log_softmax(-1)).sum(-1)
 
 
-def _classes(truth: Truth, owner: Tensor) -> Tensor:
-    return truth.classes.take_along_dim(owner[..., None], 1)
+def _of_each_cell(truth: Truth, owner: Tensor) -> tuple[Tensor, Tensor]:
+    """The box and the classes of its stoma."""
+    return truth.boxes.take_along_dim(owner[..., None], 1), truth.classes.take_along_dim(owner[..., None], 1)
 
 
 def _cross_entropy(logits: Tensor, wanted: Tensor, judged: Tensor) -> Tensor:
