@@ -2,6 +2,7 @@
 VENV ?= .venv
 PYTHON ?= python3
 BIN = $(VENV)/bin
+TORCH_TESTS = $(addprefix tests/training/test_,overlap.py pair.py papers.py)
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check $(if $(CONSTRAINTS),-c $(CONSTRAINTS))
 
@@ -24,10 +25,10 @@ lint: $(VENV)/.has-test
 
 # Three at a time suit two cores, since many tests wait for a daemon or a broker.
 pytest: $(VENV)/.has-test mosquitto chromium
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --ignore=tests/training --numprocesses=3 --dist=worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest $(addprefix --ignore=,$(TORCH_TESTS)) --numprocesses=3 --dist=worksteal
 
 test-training: $(VENV)/.has-train
-	$(BIN)/pytest tests/training
+	$(BIN)/pytest $(TORCH_TESTS)
 
 test-jetpack6:
 	$(MAKE) pytest VENV=.venv-jetpack6 PYTHON="$$(.ci/python310)" CONSTRAINTS=.ci/jetpack6.txt

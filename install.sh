@@ -75,7 +75,7 @@ install_the_program() {
     pip --version > /dev/null 2>&1 || "$python" -m venv --clear "$venv"
     pip install "$checkout"
     install_the_gpu_runtime
-    "$venv/bin/python" -c 'import agent.daemon, agent.worker.bench'
+    "$venv/bin/python" -c 'import agent.daemon.wiring, agent.worker.server'
     ln -sf "$venv/bin/stomata" /usr/local/bin/stomata
 }
 

@@ -12,13 +12,14 @@ from statistics import fmean, median
 
 import numpy as np
 
-from agent.evaluation.metrics import Evaluation
-from agent.findings import Analysis
-from agent.images import read_image
-from agent.labelled import Label, LabelledFrame, read_labels
+from agent.core.analysis import Analysis
 from agent.simulation.leaf import Leaf, Specimen
+from agent.teaching.label_import import read_labels
+from agent.teaching.labels import Label, LabelledFrame
+from agent.training.evaluation.metrics import Evaluation
 from agent.vision.analyser import Analyser
 from agent.vision.depth import merge
+from agent.vision.images import read_image
 from tests.support.planes import focal_planes
 
 PLANES = 7

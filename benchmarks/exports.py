@@ -14,12 +14,12 @@ import numpy as np
 import torch
 from ultralytics import YOLO
 
-from agent.images import read_image
-from agent.labelled import iou
-from agent.picture_files import find_images
-from agent.quantization.detectors import quantize_detector
+from agent.teaching.matching import iou
+from agent.training.quantization.detectors import quantize_detector
 from agent.vision.detector import Detector
 from agent.vision.finder import SUPPRESSION_IOU
+from agent.vision.images import read_image
+from agent.vision.picture_files import find_images
 
 NAMES = {0: "Closed_Stomata", 1: "open"}
 EXPORTS = [

@@ -12,12 +12,13 @@ from statistics import fmean
 import cv2
 import numpy as np
 
-from agent.evaluation.metrics import Evaluation
-from agent.findings import Analysis
-from agent.images import read_image
-from agent.labelled import LabelledFrame, read_labels
+from agent.core.analysis import Analysis
 from agent.simulation.drawing.leafless import leafless
+from agent.teaching.label_import import read_labels
+from agent.teaching.labels import LabelledFrame
+from agent.training.evaluation.metrics import Evaluation
 from agent.vision.analyser import Analyser
+from agent.vision.images import read_image
 
 SENSOR_NOISES = (2, 3)  # grey levels in each colour, after dimming
 BLURS = (0.01, 0.02, 0.03, 0.04, 0.06)  # Gaussian sigma, in stoma lengths

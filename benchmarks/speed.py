@@ -52,9 +52,9 @@ def peak_mib(yolo: str | None, frame: np.ndarray) -> float:
 
 
 if __name__ == "__main__":
-    from agent.images import read_image
-    from agent.picture_files import find_images
     from agent.simulation.leaf import Leaf, Specimen
+    from agent.vision.images import read_image
+    from agent.vision.picture_files import find_images
 
     frames = [read_image(path) for path in find_images([Path(sys.argv[1], "val/arabidopsis-imprint")])]
     yolo = sys.argv[2] if len(sys.argv) > 2 else None

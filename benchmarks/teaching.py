@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from agent.evaluation.metrics import Evaluation
-from agent.images import read_image
-from agent.labelled import LabelledFrame, read_folder, write_coco
-from agent.teaching.teacher import teach
+from agent.teaching.fitting import teach
+from agent.teaching.label_export import write_coco
+from agent.teaching.label_import import read_folder
+from agent.teaching.labels import LabelledFrame
+from agent.training.evaluation.metrics import Evaluation
 from agent.vision.analyser import Analyser
+from agent.vision.images import read_image
 from benchmarks.timing import row, stomata, timed
 from tests.support.commands import write_config
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from agent.images import read_image
-from agent.picture_files import find_images
 from agent.vision.analyser import Analyser
+from agent.vision.images import read_image
+from agent.vision.picture_files import find_images
 from agent.vision.tracking import Tracker
 
 STEPS = 3

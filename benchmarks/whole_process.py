@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import median
 
 import agent
-from agent.picture_files import find_images
+from agent.vision.picture_files import find_images
 
 STOMATA = Path(sys.executable).with_name("stomata")
 DRAWN = {"few.jpg": 200, "many.jpg": 50}  # stoma lengths in frames of 3840×2400
@@ -23,8 +23,8 @@ DRAWN = {"few.jpg": 200, "many.jpg": 50}  # stoma lengths in frames of 3840×240
 
 def draw(path: Path, stoma_px: int) -> int:
     """In another process, since a child's peak memory starts from its parent's. Returns how many stomata it has."""
-    from agent.images import encode_jpeg
     from agent.simulation.leaf import Leaf, Specimen
+    from agent.vision.images import encode_jpeg
 
     leaf = Leaf(1, (3840, 2400), Specimen(stoma_px=stoma_px))
     path.write_bytes(encode_jpeg(leaf.photograph(0.5)))

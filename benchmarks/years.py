@@ -5,8 +5,9 @@ from contextlib import closing
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from agent.clock import Clock
-from agent.history.store import History
+from agent.core.clock import Clock
+from agent.storage.retention import Thinned
+from agent.storage.store import History
 from tests.support.season import STOMATA, fill_season
 
 CAMERAS = [f"leaf-{n}" for n in range(1, 5)]
@@ -42,7 +43,7 @@ def fill_years(path: Path, years: int) -> None:
         fill_season(history, datetime.now(timezone.utc) - timedelta(days - BLOCK_DAYS), BLOCK_DAYS, CAMERAS)
         thinned = (days - DETAILED_DAYS) * _A_DAY
         for what in ("pictures", "stomata"):
-            history.remember(f"thinned/{what}", {"seq": thinned, "hours": {}})
+            history.saved(f"thinned/{what}", Thinned).save(Thinned(thinned))
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -500000")
         connection.execute(_FLESH)

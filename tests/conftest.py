@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from agent.clock import FastClock
-from agent.history.store import History
+from agent.core.clock import FastClock
+from agent.storage.store import History
 from tests.support.broker import Mosquitto
 from tests.support.rig import NOON, Rig
 

@@ -1,5 +1,6 @@
 """Joins trust, baseline, policy, bounds and alerts around one state that can be saved."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from agent.advice import baseline, policy
-from agent.advice.alerts import Alert, Board, Kind
+from agent.advice.alerts import Alert, AlertLatches, Kind
 from agent.advice.bounds import SLACK, Governor
 from agent.advice.camera import AGREEING, CameraRecord, Opening, pool
 from agent.advice.daylight import Almanac, Daylight
@@ -46,8 +47,7 @@ class Memory:
     trial: Trial | None = None
     resting: tuple[Reason, float] = (Reason.NOT_APPLIED, 0.0)  # why, and until when
     closure: ClosureWatch = field(default_factory=ClosureWatch)
-    board: Board = field(default_factory=Board)
-    twin_heard: float = 0.0
+    duplicate_heard: float = 0.0
     climate_missing_for: float = 0.0
     climate_present_for: float = 0.0
 
@@ -66,7 +66,10 @@ class Advisor:
         zone: tzinfo,
         saved: Any = None,
         longest_gap_s: float = 0,
+        standing: Iterable[tuple[Kind, str | None]] = (),
     ) -> None:
+        """`standing` names the alerts that an earlier run left raised, each with its camera."""
+        self._alerts = AlertLatches(set(standing))
         self.settings, self._interval = settings, interval_s
         self._almanac = Almanac(settings.house, zone)
         self._problems = " ".join(setup_problems(settings, max(interval_s, longest_gap_s)))
@@ -100,10 +103,10 @@ class Advisor:
         """What it read of the old leaf says nothing of the new one."""
         self.memory.cameras[camera].recent = []
 
-    def heard_twin(self, at: Moment) -> None:
+    def heard_duplicate(self, at: Moment) -> None:
         """Another device is publishing under our id."""
         self._tick(at)
-        self.memory.twin_heard = self.memory.age
+        self.memory.duplicate_heard = self.memory.age
 
     def observe(self, sample: Sample, climate: Climate, at: Moment) -> None:
         self._follow_light(climate, at)
@@ -127,7 +130,7 @@ class Advisor:
             memory.governor.withdraw(memory.run)
         if not memory.governor.offsets:
             memory.trial, memory.cause = None, Reason.COMFORTABLE
-        return decision, memory.board.collect()
+        return decision, self._alerts.collect()
 
     def withdraw(self, reason: Reason, at: Moment) -> Decision:
         self._tick(at)
@@ -140,8 +143,8 @@ class Advisor:
         return min(max(2.5 * self._interval, 2 * MINUTE), 75 * MINUTE)
 
     @property
-    def _twin_is_near(self) -> bool:
-        return self.memory.age - self.memory.twin_heard < 15 * MINUTE
+    def _duplicate_is_near(self) -> bool:
+        return self.memory.age - self.memory.duplicate_heard < 15 * MINUTE
 
     def _tick(self, at: Moment) -> None:
         memory = self.memory
@@ -180,16 +183,16 @@ class Advisor:
         return vpd < crop.dry_vpd_kpa - 0.3 * (crop.dry_vpd_kpa - crop.min_vpd_kpa)
 
     def _watch(self, climate: Climate, elapsed: float, wall: float) -> None:
-        memory, board, cam = self.memory, self.memory.board, self.settings.crop.cam
+        memory, alerts, cam = self.memory, self._alerts, self.settings.crop.cam
         trusted = any(camera.trust.holds(memory.age) for camera in memory.cameras.values())
         hopeless = bool(self._problems) and not cam and not (trusted and memory.daylight.known)
-        board.update(Kind.CANNOT_EARN_TRUST, None, wall, hopeless, trusted or not self._problems, self._problems)
-        board.update(Kind.DUPLICATE_DEVICE, None, wall, self._twin_is_near, True)
+        alerts.update(Kind.CANNOT_EARN_TRUST, None, wall, hopeless, trusted or not self._problems, self._problems)
+        alerts.update(Kind.DUPLICATE_DEVICE, None, wall, self._duplicate_is_near, True)
         if self._climate_is_missing(climate) or (self.settings.climate.light and not memory.daylight.known):
             memory.climate_missing_for, memory.climate_present_for = memory.climate_missing_for + elapsed, 0.0
         else:
             memory.climate_missing_for, memory.climate_present_for = 0.0, memory.climate_present_for + elapsed
-        board.update(
+        alerts.update(
             Kind.NO_CLIMATE, None, wall, memory.climate_missing_for >= HOUR, memory.climate_present_for >= HOUR
         )
         for name, camera in memory.cameras.items():
@@ -197,14 +200,14 @@ class Advisor:
                 camera.watched += elapsed
                 camera.blind_daytime += elapsed if memory.daylight.is_day or not memory.daylight.known else 0
             camera.trust.review(memory.age, cam=cam, light_is_guessed=not self.settings.climate.light)
-            watch_camera(board, name, camera, self._interval, bool(self.settings.climate.light), wall, memory.age)
-        for alert in [alert for alert in board.standing if alert.camera and alert.camera not in memory.cameras]:
-            board.update(alert.kind, alert.camera, wall, rise=False, clear=True)
+            watch_camera(alerts, name, camera, self._interval, bool(self.settings.climate.light), wall, memory.age)
+        for kind, source in list(alerts.standing):
+            alerts.update(kind, source, wall, rise=False, clear=source is not None and source not in memory.cameras)
 
     def _opening(self, climate: Climate) -> Opening | Decision:
         """What the cameras agree on, or the doubt that makes advice neutral."""
         memory, daylight = self.memory, self.memory.daylight
-        if self._twin_is_near:
+        if self._duplicate_is_near:
             return Decision(Reason.DUPLICATE_DEVICE)
         if self.settings.crop.cam:
             return Decision(Reason.CAM_CROP)
@@ -236,7 +239,7 @@ class Advisor:
         lamps_may_run = settings.house.lighting != "sun" and bool(lamps_on)
         responsive = not all(camera.unresponsive for camera in memory.cameras.values())
         situation = policy.Situation(opening, climate, light, lamps_may_run, responsive)
-        wish = policy.wish(situation, policy.Wish(memory.cause, governor.offsets), settings)
+        proposal = policy.propose(situation, policy.Proposal(memory.cause, governor.offsets), settings)
 
         failure = memory.trial.judge(opening, climate, governor.offsets, memory.run) if memory.trial else None
         if failure and settings.advice.mode == "observe":
@@ -244,10 +247,10 @@ class Advisor:
         if failure:
             memory.resting = (failure, memory.run + REST[failure])
         memory.closure.update(
-            memory.board,
+            self._alerts,
             opening,
             climate,
-            wish.reason,
+            proposal.reason,
             aided=bool(governor.offsets),
             outlasted=failure is Reason.DID_NOT_HELP and memory.cause is not Reason.DIM,
             full_light=self._full_light(climate, lamps_may_run),
@@ -255,8 +258,8 @@ class Advisor:
             elapsed=elapsed,
             wall=wall,
         )
-        reason = self._steer(wish, opening, climate, wall)
-        evidence = {"opening": [round(share, 2) for share in opening.rounds], "wish": wish.reason.value}
+        reason = self._steer(proposal, opening, climate, wall)
+        evidence = {"opening": [round(share, 2) for share in opening.rounds], "wish": proposal.reason.value}
         return Decision(reason, governor.offsets, evidence=evidence)
 
     def _full_light(self, climate: Climate, lamps_on: bool) -> bool:
@@ -266,24 +269,24 @@ class Advisor:
             return False  # damp air under a high sun: probably overcast
         return self.memory.daylight.felt_umol >= crop.dim_umol * (1 if lamps_on else 4)
 
-    def _steer(self, wish: policy.Wish, opening: Opening, climate: Climate, wall: float) -> Reason:
+    def _steer(self, proposal: policy.Proposal, opening: Opening, climate: Climate, wall: float) -> Reason:
         memory, governor, settings = self.memory, self.memory.governor, self.settings
         stops = {
             memory.resting[0]: memory.run < memory.resting[1],
-            Reason.DAILY_CAP: bool(wish.offsets or governor.offsets) and governor.capped(settings, memory.run),
+            Reason.DAILY_CAP: bool(proposal.offsets or governor.offsets) and governor.capped(settings, memory.run),
         }
         if stop := next((reason for reason, found in stops.items() if found), None):
             governor.withdraw(memory.run)
             return stop
         margin = settings.advice.dry_before_dusk.total_seconds()
-        near_dusk = bool(wish.offsets or governor.offsets) and memory.daylight.dusk_within(
+        near_dusk = bool(proposal.offsets or governor.offsets) and memory.daylight.dusk_within(
             margin, self._almanac, wall, memory.age
         )
-        governor.steer(wish.offsets, climate, near_dusk, settings, memory.run)
+        governor.steer(proposal.offsets, climate, near_dusk, settings, memory.run)
         if not governor.offsets:
-            return Reason.HELD_BACK if wish.offsets else wish.reason
+            return Reason.HELD_BACK if proposal.offsets else proposal.reason
         memory.trial = memory.trial or Trial(climate, opening.mean, memory.run, memory.run)
-        if not wish.offsets:
+        if not proposal.offsets:
             return Reason.EASING
-        memory.cause = wish.reason
-        return wish.reason
+        memory.cause = proposal.reason
+        return proposal.reason

@@ -54,25 +54,19 @@ class Alert:
 
 
 @dataclass
-class Board:
-    """The alerts that stand, and the changes not yet collected."""
+class AlertLatches:
+    """Turns conditions into changes. It saves nothing: the daemon's alert store says what stood before a restart."""
 
-    standing: list[Alert] = field(default_factory=list)
+    standing: set[tuple[Kind, str | None]] = field(default_factory=set)  # each with its camera
     news: list[Alert] = field(default_factory=list)
-
-    def find(self, kind: Kind, camera: str | None = None) -> Alert | None:
-        return next((alert for alert in self.standing if alert.kind is kind and alert.camera == camera), None)
 
     def update(
         self, kind: Kind, camera: str | None, wall: float, rise: bool, clear: bool, detail: str = "", **evidence: Any
     ) -> None:
-        standing = self.find(kind, camera)
-        if rise and not standing:
-            self.standing.append(Alert(kind, camera, True, wall, detail, evidence))
-            self.news.append(self.standing[-1])
-        elif standing and clear and not rise:
-            self.standing.remove(standing)
-            self.news.append(Alert(kind, camera, False, wall, standing.detail, evidence))
+        stands = (kind, camera) in self.standing
+        if (rise and not stands) or (stands and clear and not rise):
+            self.standing ^= {(kind, camera)}
+            self.news.append(Alert(kind, camera, not stands, wall, detail, evidence))
 
     def collect(self) -> list[Alert]:
         news, self.news = self.news, []

@@ -1,4 +1,4 @@
-"""The last word on every offset. Whatever the policy wishes, these limits hold.
+"""The last word on every offset. Whatever the policy proposes, these limits hold.
 
 Times are seconds that the agent has run, so no clock step or restart can shorten a wait.
 """

@@ -20,12 +20,12 @@ class Situation:
 
 
 @dataclass(frozen=True)
-class Wish:
+class Proposal:
     reason: Reason
     offsets: Offsets = NEUTRAL
 
 
-def wish(now: Situation, held: Wish, settings: Growing) -> Wish:
+def propose(now: Situation, held: Proposal, settings: Growing) -> Proposal:
     """`held` is in force. Each rule lets go later than it takes hold, since relief hides its own cause."""
     crop, limits, climate, opening = settings.crop, settings.advice, now.climate, now.opening
     vpd, temperature = climate.felt_vpd_kpa, climate.felt_c
@@ -40,27 +40,27 @@ def wish(now: Situation, held: Wish, settings: Growing) -> Wish:
         else:
             dry = opening.closing and vpd > crop.dry_vpd_kpa - (0.15 * room if opening.closed else 0)
     if hot:
-        return Wish(Reason.HOT, Offsets(shade, -limits.max_cooling_c, limits.max_humidity_pct if dry else 0.0))
+        return Proposal(Reason.HOT, Offsets(shade, -limits.max_cooling_c, limits.max_humidity_pct if dry else 0.0))
     if dry:
         # Humidity costs no photosynthesis, so it goes first; the rest joins when that is not enough.
         if held.offsets.temperature_c or held.offsets.light_pct or opening.closed:
-            return Wish(Reason.DRY_AIR, Offsets(shade, -limits.max_cooling_c, limits.max_humidity_pct))
-        return Wish(Reason.DRY_AIR, Offsets(humidity_pct=limits.max_humidity_pct))
+            return Proposal(Reason.DRY_AIR, Offsets(shade, -limits.max_cooling_c, limits.max_humidity_pct))
+        return Proposal(Reason.DRY_AIR, Offsets(humidity_pct=limits.max_humidity_pct))
 
     still_needed = held.reason in (Reason.DIM, Reason.CLOSED_BY_DAY) and not opening.recovered
     if not (opening.closed or still_needed):
-        return Wish(Reason.COMFORTABLE)
+        return Proposal(Reason.COMFORTABLE)
     if not now.responsive:
-        return Wish(Reason.UNRESPONSIVE)
+        return Proposal(Reason.UNRESPONSIVE)
     if settings.house.co2_enriched if climate.co2_ppm is None else climate.co2_ppm > crop.high_co2_ppm:
-        return Wish(Reason.HIGH_CO2)
+        return Proposal(Reason.HIGH_CO2)
     if now.light_umol < crop.dim_umol * (1.3 if held.reason is Reason.DIM else 1):
         comfortable = vpd is not None and crop.min_vpd_kpa <= vpd <= crop.dry_vpd_kpa
         may_add = comfortable and climate.light_umol is not None and now.lamps_may_run
-        return Wish(Reason.DIM, Offsets(light_pct=limits.max_lamp_pct) if may_add else NEUTRAL)
+        return Proposal(Reason.DIM, Offsets(light_pct=limits.max_lamp_pct) if may_add else NEUTRAL)
     if vpd is None:
-        return Wish(Reason.CLOSED_BY_DAY, Offsets(light_pct=shade))
-    return Wish(Reason.CLOSED_UNEXPLAINED)
+        return Proposal(Reason.CLOSED_BY_DAY, Offsets(light_pct=shade))
+    return Proposal(Reason.CLOSED_UNEXPLAINED)
 
 
 def _bright(now: Situation, held: Offsets, settings: Growing) -> bool:

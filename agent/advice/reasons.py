@@ -1,6 +1,6 @@
 """Why the advice is what it is."""
 
-from agent.findings import Word
+from agent.core.analysis import Word
 
 
 class Reason(Word):

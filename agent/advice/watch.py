@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from agent.advice.alerts import Board, Kind
+from agent.advice.alerts import AlertLatches, Kind
 from agent.advice.camera import CameraRecord, Opening
 from agent.advice.reasons import Reason
 from agent.advice.values import DAY, HOUR, Climate
@@ -12,25 +12,32 @@ TIME_TO_EARN_TRUST = 5 * DAY
 
 
 def watch_camera(
-    board: Board, name: str, camera: CameraRecord, interval: float, light_is_measured: bool, wall: float, now: float
+    alerts: AlertLatches,
+    name: str,
+    camera: CameraRecord,
+    interval: float,
+    light_is_measured: bool,
+    wall: float,
+    now: float,
 ) -> None:
     blind = camera.blind_daytime >= max(2 * HOUR, 2.5 * interval)
-    board.update(Kind.NO_READING, name, wall, blind, camera.usable_in_a_row >= 3)
+    alerts.update(Kind.NO_READING, name, wall, blind, camera.usable_in_a_row >= 3)
 
     trust, trusted = camera.trust, camera.trust.holds(now)
     why = f"Cause: {trust.lacks}."
-    board.update(Kind.TRUST_LOST, name, wall, trust.ever and not trusted, trusted, why, **vars(trust.verdict))
-    overdue = not trust.ever and camera.watched > TIME_TO_EARN_TRUST and not board.find(Kind.CANNOT_EARN_TRUST)
-    board.update(Kind.CANNOT_EARN_TRUST, name, wall, overdue, trusted, why, **vars(trust.verdict))
+    alerts.update(Kind.TRUST_LOST, name, wall, trust.ever and not trusted, trusted, why, **vars(trust.verdict))
+    explained = (Kind.CANNOT_EARN_TRUST, None) in alerts.standing
+    overdue = not trust.ever and camera.watched > TIME_TO_EARN_TRUST and not explained
+    alerts.update(Kind.CANNOT_EARN_TRUST, name, wall, overdue, trusted, why, **vars(trust.verdict))
 
     # What an unproven camera says about the leaf is no ground for an alert. A new leaf starts with none.
     swings, fresh_leaf = camera.baseline.recent_swings(2), not camera.baseline.days
     responds = fresh_leaf or (bool(swings) and abs(swings[-1]) > 0.2)
-    board.update(Kind.LEAF_UNRESPONSIVE, name, wall, trusted and camera.unresponsive, responds, swings=swings)
+    alerts.update(Kind.LEAF_UNRESPONSIVE, name, wall, trusted and camera.unresponsive, responds, swings=swings)
     days, share = (3, 0.8) if light_is_measured else (4, 0.68)  # unmeasured, dull days look like decline
     calm = camera.baseline.recent_calm(days)
     declined = trusted and bool(calm) and fmean(calm) < share and max(calm[-2:]) < share + 0.05
-    board.update(Kind.DECLINE, name, wall, declined, fresh_leaf or min(calm[-2:], default=0) > 0.88, calm_days=calm)
+    alerts.update(Kind.DECLINE, name, wall, declined, fresh_leaf or min(calm[-2:], default=0) > 0.88, calm_days=calm)
 
 
 @dataclass
@@ -50,7 +57,7 @@ class ClosureWatch:
 
     def update(
         self,
-        board: Board,
+        alerts: AlertLatches,
         opening: Opening,
         climate: Climate,
         cause: Reason,
@@ -86,6 +93,6 @@ class ClosureWatch:
         detail = next((text for text, found in cases.items() if found), "")
         evidence = {"opening": round(opening.mean, 2), "vpd_kpa": vpd and round(vpd, 2)}
         well = self.open_unaided_for >= 6 * HOUR  # more than a morning, when even a thirsty plant opens
-        board.update(Kind.CHECK_IRRIGATION, None, wall, bool(detail), well, detail, **evidence)
+        alerts.update(Kind.CHECK_IRRIGATION, None, wall, bool(detail), well, detail, **evidence)
         blind = vpd is None and stressed and self.closed_for >= HOUR
-        board.update(Kind.DAYTIME_CLOSURE, None, wall, blind, well, "", **evidence)
+        alerts.update(Kind.DAYTIME_CLOSURE, None, wall, blind, well, "", **evidence)

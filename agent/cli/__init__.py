@@ -20,7 +20,7 @@ from agent.cli.run import run
 from agent.cli.simulate import simulate
 from agent.cli.teach import teach
 from agent.cli.train import train
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 
 class _Commands(TyperGroup):

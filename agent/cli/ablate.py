@@ -23,7 +23,7 @@ COLUMNS = {
 
 def ablate(
     data: LabelledFolder,
-    test: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Mark on these, and keep none aside.")] = None,
+    test: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Evaluate on these, and keep none aside.")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the models.")] = Path("runs/ablation"),
     size: Size = "n",
     steps: Annotated[int, typer.Option(min=1, metavar="N", help="Batches for each variant.")] = 1200,
@@ -33,16 +33,16 @@ def ablate(
     json_lines: JsonLines = False,
 ) -> None:
     """Run the Refined-GIoU paper's ablation on a folder, and on drawn leaves of four grades. Run it again to resume."""
-    learning, marking = ready_to_train(data, 0 if test else hold_out, out)
-    from agent.labelled import read_folder
+    training, held_out = ready_to_train(data, 0 if test else hold_out, out)
+    from agent.teaching.label_import import read_folder
     from agent.training.papers import ablation, four_grades
 
-    if not (marking := read_folder(test) if test else marking):
-        raise typer.BadParameter("no frames are left to mark on; give --test")
+    if not (held_out := read_folder(test) if test else held_out):
+        raise typer.BadParameter("no frames are left to evaluate on; give --test")
     base = Preset(size=size, rate=rate or SHORT_RATE)
     drawn = [four_grades.draw_frames(out / "drawn" / "frames", seeds) for seeds in four_grades.SEEDS]
     studies = {
-        "real": (learning, marking, replace(base, side=side or base.side), steps),
+        "real": (training, held_out, replace(base, side=side or base.side), steps),
         "drawn": (drawn[0], drawn[1], base, -(-steps // 2)),  # they are learnt sooner
     }
     for name, study in studies.items():

@@ -11,8 +11,8 @@ import typer
 
 from agent.cli.options import JsonLines
 from agent.cli.pictures import Classes, MinScore, ModelFile, listed, with_progress
-from agent.errors import StomataError
-from agent.findings import Analysis, State
+from agent.core.analysis import Analysis, State
+from agent.core.errors import StomataError
 
 
 def analyze(
@@ -30,11 +30,11 @@ def analyze(
 ) -> None:
     """Find and grade the stomata in pictures. Exits with 1 if any file could not be read."""
     atexit.register(gc.freeze)  # or Python spends a tenth of a short run searching for garbage on its way out
-    from agent.images import encode_jpeg, read_image, save_new_jpeg
-    from agent.parallel import Workers
-    from agent.picture_files import find_images
     from agent.vision.analyser import Analyser
+    from agent.vision.images import encode_jpeg, read_image, save_new_jpeg
     from agent.vision.overlay import annotate
+    from agent.vision.parallel import ThreadPool
+    from agent.vision.picture_files import find_images
     from agent.vision.stacks import by_folder, read_stack
 
     found = {path: find_images([path]) for path in paths}
@@ -50,7 +50,7 @@ def analyze(
             analysis = analyser.analyse(frame)
             return analysis, encode_jpeg(annotate(frame, analysis)) if annotated else None
 
-    with Workers(len(fields)) as workers:
+    with ThreadPool(len(fields)) as workers:
         analyser = Analyser(model, classes=listed(classes), min_score=min_score)
         if analyser.fallback:
             print(f"Running on {analyser.provider}: {analyser.fallback}", file=sys.stderr)
@@ -68,7 +68,8 @@ def analyze(
 
 
 def _as_json(image: Path, analysis: Analysis) -> str:
-    return json.dumps({"image": str(image), **analysis.summary(), "stomata": list(map(vars, analysis.stomata))})
+    stomata = [{name: value for name, value in vars(stoma).items() if name != "track"} for stoma in analysis.stomata]
+    return json.dumps({"image": str(image), **analysis.summary(), "stomata": stomata})
 
 
 def _as_text(image: Path, analysis: Analysis) -> str:

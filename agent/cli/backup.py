@@ -14,9 +14,9 @@ def backup(
     pictures: Annotated[bool, typer.Option("--pictures", help="Include the stored pictures.")] = False,
 ) -> None:
     """Save the history, labels, taught models and config. The daemon may be running."""
-    from agent.clock import Clock
     from agent.config import load_config
-    from agent.history.backup import write_backup
+    from agent.core.clock import Clock
+    from agent.storage.backup import write_backup
 
     settings = load_config(config)
     if file.is_dir():

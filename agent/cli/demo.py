@@ -7,7 +7,7 @@ import typer
 
 from agent.cli.options import JsonLines
 from agent.cli.run import exit_quietly, on_stop_signal
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 
 def demo(
@@ -23,9 +23,9 @@ def demo(
     import json
     import tempfile
 
-    from agent.demo.broker import HOST, embedded_broker
-    from agent.demo.day import demo_daemon
-    from agent.demo.subscriber import Narrator, subscribed
+    from agent.simulation.demo.broker import HOST, embedded_broker
+    from agent.simulation.demo.day import demo_daemon
+    from agent.simulation.demo.subscriber import Narrator, subscribed
 
     narrator = Narrator()
 

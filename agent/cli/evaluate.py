@@ -21,21 +21,21 @@ def evaluate(
         Path | None, typer.Option(metavar="DIR", help="Save the confusion matrix and curves here.")
     ] = None,
 ) -> None:
-    """Mark the model against labelled pictures. A figure that the labels cannot give is left empty."""
-    from agent.evaluation.marking import mark
-    from agent.labelled import read_folder
+    """Score the model against labelled pictures. A figure that the labels cannot give is left empty."""
+    from agent.teaching.label_import import read_folder
+    from agent.training.evaluation.evaluate import evaluate_model
     from agent.vision.analyser import Analyser
 
     labelled = {folder: read_folder(folder) for folder in folders}
     analyser = Analyser(model, classes=listed(classes), min_score=min_score)
     for folder, frames in labelled.items():
-        evaluation = mark(analyser, with_progress(frames, "Marking"))
+        evaluation = evaluate_model(analyser, with_progress(frames, "Evaluating"))
         figures = {key: value if value is None else round(value, 3) for key, value in evaluation.figures().items()}
         if json_lines:
             print(json.dumps({"folder": str(folder), "frames": len(frames), **figures}))
         else:
             print_figures(f"{typer.format_filename(folder)}, {len(frames)} frames", {"": figures})
         if plots:
-            from agent.evaluation.plots import save_plots
+            from agent.training.evaluation.plots import save_plots
 
             save_plots(evaluation, plots.joinpath(*folder.resolve().parts[-2:]) if len(folders) > 1 else plots)

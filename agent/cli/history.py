@@ -12,10 +12,10 @@ import typer
 
 from agent.cli.options import DEFAULT_CONFIG, ConfigFile, JsonLines
 from agent.cli.selection import CameraId, Since, Until, selection
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 if TYPE_CHECKING:
-    from agent.history.reader import Query
+    from agent.storage.readonly import Query
 
 TABLE_ROWS = 50
 _TABLE_COLUMNS = "taken_at, camera, status, open, closed, unreadable, open_ratio, mean_openness"
@@ -43,8 +43,8 @@ def history(
     from tzlocal import get_localzone
 
     from agent.config import load_config
-    from agent.history import export, queries
-    from agent.history.reader import reader
+    from agent.storage import export, queries
+    from agent.storage.readonly import open_read_only
 
     gc.freeze()  # or the collector goes through all that was imported, as rows pile up and again at exit
     if as_csv and as_json:
@@ -58,7 +58,7 @@ def history(
     chosen = selection(camera, since, until, zone)
     glance = not (since or until or by or last or as_csv or as_json)
 
-    with reader(database) as connection:
+    with open_read_only(database) as connection:
         if camera and camera not in known and camera not in (stored := queries.cameras(connection)):
             raise StomataError(f"There is no camera {camera!r}, only {', '.join(sorted({*known, *stored}))}")
         if by:
@@ -74,7 +74,7 @@ def history(
 
 def _print_table(query: "Query", zone: tzinfo) -> int:
     """The first column is a time. Plain padding: Rich takes seconds over a few thousand rows."""
-    from agent.clock import parse_timestamp
+    from agent.core.clock import parse_timestamp
 
     def local(moment: str) -> str:
         return f"{parse_timestamp(moment).astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from agent.cli.pictures import Classes, listed
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 
 def quantize(
@@ -17,8 +17,8 @@ def quantize(
     classes: Classes = None,
 ) -> None:
     """Turn a YOLO export into INT8, and keep the result only if it still agrees with the original."""
-    from agent.picture_files import find_images
-    from agent.quantization.checked import quantize_checked
+    from agent.training.quantization.checked import quantize_checked
+    from agent.vision.picture_files import find_images
 
     out = out or model.with_name(f"{model.stem}.int8.onnx")
     if os.path.lexists(out):

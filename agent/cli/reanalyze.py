@@ -9,7 +9,7 @@ import typer
 from agent.cli.options import DEFAULT_CONFIG, ConfigFile
 from agent.cli.pictures import Classes, MinScore, ModelFile, listed, with_progress
 from agent.cli.selection import CameraId, Since, Until, selection
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 
 def reanalyze(
@@ -24,17 +24,17 @@ def reanalyze(
 ) -> None:
     """Grade the stored frames again, into a new series. Without --model, with the model in force."""
     from agent.config import load_config
-    from agent.history import queries
-    from agent.history.reader import lesson_in_force, reader
-    from agent.reading import FIELDS, Reading
-    from agent.reanalysis import reanalyse
+    from agent.core.reading import FIELDS, Reading
+    from agent.storage import queries
+    from agent.storage.readonly import lesson_in_force, open_read_only
+    from agent.storage.reanalysis import reanalyse
     from agent.vision.analyser import Analyser
 
     if os.path.lexists(file):
         raise StomataError(f"{file} exists already; give another name")
     settings = load_config(config)
     data_dir, chosen = settings.data_dir, selection(camera, since, until, settings.zone)
-    with reader(settings.database) as connection:
+    with open_read_only(settings.database) as connection:
         lesson = None if model or classes else lesson_in_force(connection, data_dir)
         rows = (dict(zip(FIELDS, row, strict=True)) for row in queries.readings(connection, chosen))
         originals = [Reading.from_dict(row) for row in rows if row["picture"] and (data_dir / row["picture"]).exists()]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from agent.cli.options import DEFAULT_CONFIG, ConfigFile
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 
 def restore(
@@ -15,9 +15,8 @@ def restore(
 ) -> None:
     """Put a backup in place, and keep what it replaces. The daemon must be stopped."""
     from agent.config import load_config
-    from agent.history.backup import SAVED_CONFIG, open_backup, restore_backup
-    from agent.host.instance import AlreadyRunning, sole_use_of
-    from agent.host.owner import act_as, owner_of
+    from agent.storage.backup import SAVED_CONFIG, open_backup, restore_backup
+    from agent.storage.data_dir import AlreadyRunning, act_as, owner_of, sole_use_of
 
     data_dir = load_config(config).data_dir
     with open_backup(file) as archive:

@@ -14,7 +14,7 @@ def run(config: ConfigFile = DEFAULT_CONFIG) -> None:
     import os
 
     from agent.config import load_config
-    from agent.daemon import Daemon
+    from agent.daemon.wiring import Daemon
 
     stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
     logging.basicConfig(format=f"{stamp}%(levelname)s %(message)s")

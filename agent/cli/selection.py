@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from agent.history.queries import Selection
+    from agent.storage.queries import Selection
 
 CameraId = Annotated[str | None, typer.Option(metavar="ID", help="Only this camera.")]
 Since = Annotated[str | None, typer.Option(metavar="WHEN", help='"24h", "2027-03-01" or "2027-03-01T14:30".')]
@@ -14,7 +14,7 @@ Until = Annotated[str | None, typer.Option(metavar="WHEN", help="The same. A dat
 
 
 def selection(camera: str | None, since: str | None, until: str | None, zone: tzinfo) -> "Selection":
-    from agent.history.queries import Selection
+    from agent.storage.queries import Selection
 
     chosen = Selection(camera, _when("--since", since, zone), _when("--until", until, zone, end=True))
     if chosen.since and chosen.until and chosen.since >= chosen.until:
@@ -23,7 +23,7 @@ def selection(camera: str | None, since: str | None, until: str | None, zone: tz
 
 
 def _when(option: str, text: str | None, zone: tzinfo, end: bool = False) -> datetime | None:
-    from agent.history.when import parse_when
+    from agent.storage.when import parse_when
 
     try:
         return None if text is None else parse_when(text, datetime.now(timezone.utc), zone, end)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from agent.cli.options import JsonLines
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 _ROWS = {
     "stress_hours": "Hours of stress closure",
@@ -39,12 +39,12 @@ def simulate(
 
     from agent.advice.values import DAY
     from agent.config import load_config
+    from agent.simulation.cameras import BEHAVIOURS
     from agent.simulation.plot import plot_seasons
-    from agent.simulation.readers import READERS
     from agent.simulation.season import CONTROLS, FAULTS, Scenario, run_season
     from agent.simulation.weather import START
 
-    for option, value, known in [("--reader", reader, [*READERS]), ("--fault", fault, [*FAULTS])]:
+    for option, value, known in [("--reader", reader, [*BEHAVIOURS]), ("--fault", fault, [*FAULTS])]:
         if value not in known:
             raise StomataError(f"{option} must be one of {', '.join(known)}, not {value!r}")
     if plot.suffix.lower() not in (".png", ".svg", ".pdf"):

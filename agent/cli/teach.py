@@ -1,21 +1,22 @@
 """`stomata teach`"""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from enum import Enum
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from agent.cli.options import DEFAULT_CONFIG, ConfigFile, JsonLines
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 if TYPE_CHECKING:
     from agent.config import Config
-    from agent.labelled import LabelledFrame
+    from agent.teaching.jobs import TeachingJobs
+    from agent.teaching.labels import LabelledFrame
+    from agent.teaching.teacher import Teacher
 
 
 class Layout(str, Enum):
@@ -45,20 +46,20 @@ def teach(
         typer.echo(json.dumps({"frames": count}) if as_json else f"Wrote {count} labelled frames to {export}")
         return
     frames = _checked(labels) if labels else []
-    with _teacher(settings) as call:
+    with _teacher(settings) as teacher:
         if undo or undo_imports:
-            call("undo", "imports" if undo_imports else "teaching")
+            teacher.undo("imports" if undo_imports else "teaching")
             done = "The imported labels are deleted." if undo_imports else "The last teaching is undone."
             typer.echo(json.dumps({"undone": True}) if as_json else done)
             return
         for frame, picture in frames:
-            call("adopt", frame, picture)
-        report = call("teach")
+            teacher.adopt(frame, picture)
+        report = teacher.teach()
     typer.echo(json.dumps(report) if as_json else "\n".join(_describe(report)))
 
 
 def _export(settings: "Config", folder: Path, layout: Layout) -> int:
-    from agent.history.labels import export_labels
+    from agent.teaching.label_store import export_labels
 
     try:
         if folder.exists() and any(folder.iterdir()):
@@ -70,29 +71,28 @@ def _export(settings: "Config", folder: Path, layout: Layout) -> int:
 
 def _checked(folder: Path) -> list[tuple["LabelledFrame", bytes]]:
     """Labels are kept for good, so nothing is imported unless all of it can be used."""
-    from agent.history.labels import marks_of
-    from agent.images import read_image
-    from agent.labelled import read_folder
+    from agent.teaching.label_import import read_folder
+    from agent.teaching.label_store import checked_labels
+    from agent.vision.images import read_image
 
     frames = read_folder(folder)
     for frame in frames:
         read_image(frame.path)
-        marks_of(frame)
+        checked_labels(frame)
     return [(frame, frame.path.read_bytes()) for frame in frames]  # now, as the daemon's user may not read them
 
 
 @contextmanager
-def _teacher(settings: "Config") -> Iterator[Callable[..., Any]]:
-    """Calls the running daemon's teacher, or else one of our own."""
-    from agent.clock import Clock
-    from agent.history.lessons import Lessons
-    from agent.history.store import History
-    from agent.host.instance import AlreadyRunning, sole_use_of
-    from agent.host.owner import act_as, owner_of
-    from agent.service.hatch import call_daemon
-    from agent.service.teacher import Teacher
-    from agent.worker.lab import Lab
-    from agent.worker.process import Worker
+def _teacher(settings: "Config") -> Iterator["Teacher | TeachingJobs"]:
+    """The running daemon's teacher, or else one of our own."""
+    from agent.core.clock import Clock
+    from agent.daemon.control_socket import connect_to_daemon
+    from agent.storage.data_dir import AlreadyRunning, act_as, owner_of, sole_use_of
+    from agent.storage.store import History
+    from agent.teaching.lessons import Lessons
+    from agent.teaching.teacher import Teacher
+    from agent.worker.client import Worker
+    from agent.worker.process import WorkerProcess
 
     data_dir = settings.data_dir
     act_as(owner_of(data_dir))
@@ -100,16 +100,15 @@ def _teacher(settings: "Config") -> Iterator[Callable[..., Any]]:
         try:
             resources.enter_context(sole_use_of(data_dir))
         except AlreadyRunning:
-            call: Callable[..., Any] = partial(call_daemon, data_dir)
+            teacher: Teacher | TeachingJobs = connect_to_daemon(data_dir)
         else:
-            clock, worker = Clock(), Worker()
+            clock, process = Clock(), WorkerProcess()
             history = History(settings.database, clock)
             resources.callback(history.close)
-            resources.callback(worker.kill)
-            lab = Lab(worker, settings.model, data_dir / "engines", Lessons(history, data_dir).in_force)
-            teacher = Teacher(settings, clock, history, lab)
-            call = lambda name, *arguments: getattr(teacher, name)(*arguments)  # noqa: E731
-        yield call
+            resources.callback(process.kill)
+            worker = Worker(process, settings.model, data_dir / "engines", Lessons(history, data_dir).in_force)
+            teacher = Teacher(settings, clock, history, worker)
+        yield teacher
 
 
 def _describe(report: dict[str, Any]) -> Iterator[str]:

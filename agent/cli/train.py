@@ -39,30 +39,30 @@ def train(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
 ) -> None:
-    """Train, export and quantize a model, and mark it on frames kept aside. Run it again to resume."""
+    """Train, export and quantize a model, and evaluate it on frames kept aside. Run it again to resume."""
     options = {"size": size, "box_loss": box_loss, "attention": attention, "p2": p2, "side": side}
     changes: dict = {name: value for name, value in options.items() if value}
     if preset == "shipped" and changes:
         raise typer.BadParameter(f"--{next(iter(changes)).replace('_', '-')} needs a paper's --preset")
     if afresh and start:
         raise typer.BadParameter("give --start or --afresh, not both")
-    learning, marking = ready_to_train(data, hold_out, out, boxes)
-    from agent.evaluation.marking import mark
+    training, held_out = ready_to_train(data, hold_out, out, boxes)
+    from agent.training.evaluation.evaluate import evaluate_model
     from agent.training.fit import Budget
     from agent.training.pair import recipe as pair
     from agent.training.papers import recipe as papers
     from agent.vision.analyser import Analyser
     from agent.vision.networks import SHIPPED
 
-    print(f"Learning from {len(learning)} frames, with {len(marking)} kept aside.", file=sys.stderr)
+    print(f"Learning from {len(training)} frames, with {len(held_out)} kept aside.", file=sys.stderr)
     budget = Budget(minutes, steps)
     if preset == "shipped":
         cutouts = next(data.glob("cutouts.zip"), None)
-        model = pair.train(learning, cutouts, rate, out, budget, start or ([] if afresh else [SHIPPED]), seed)
+        model = pair.train(training, cutouts, rate, out, budget, start or ([] if afresh else [SHIPPED]), seed)
     else:
         chosen = replace(PRESETS[preset], rate=rate or PRESETS[preset].rate, **changes)
-        model = papers.train(learning, chosen, out, budget, start or (), seed)
-    if marking:
-        columns = {"yours": mark(Analyser(model), marking), "shipped": mark(Analyser(), marking)}
-        print_figures(f"On the {len(marking)} frames kept aside", {n: e.figures() for n, e in columns.items()})
+        model = papers.train(training, chosen, out, budget, start or (), seed)
+    if held_out:
+        columns = {"yours": evaluate_model(Analyser(model), held_out), "shipped": evaluate_model(Analyser(), held_out)}
+        print_figures(f"On the {len(held_out)} frames kept aside", {n: e.figures() for n, e in columns.items()})
     print(f"Try it with: stomata analyze --model {model} PICTURES")

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from agent.config.schema import Config
 from agent.config.values import Section
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 MAX_BYTES = 1_000_000
 

@@ -160,7 +160,7 @@ class Model(Section):
     provider: Literal["auto", "tensorrt", "cuda", "cpu"] = "auto"
     """`auto` tries `tensorrt`, `cuda` and `cpu` in that order. A named one that cannot be used is a `model_fault`."""
     min_score: float | None = Field(default=None, gt=0, lt=1)
-    """Detections that score lower are dropped. Left out, the model's own threshold is used."""
+    """Finds that score lower are dropped. Left out, the model's own threshold is used."""
     min_readable: int = Field(default=8, ge=1)
     """A frame with fewer readable stomata is `too_few`."""
     load_timeout: Duration = default("30m")

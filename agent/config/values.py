@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
-from agent.durations import parse_duration
+from agent.core.clock import parse_duration
 
 SIMULATED = "simulated"
 

@@ -5,22 +5,21 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from agent.capture.devices import resolve_camera, usb_cameras
-from agent.capture.modes import focus_range, modes
-from agent.capture.shot import Shot
-from agent.clock import Clock
+from agent.camera.capture import CameraDriver, CameraFault
+from agent.camera.devices import resolve_camera, usb_cameras
+from agent.camera.modes import focus_range, modes
 from agent.config import Camera, Config
+from agent.core.analysis import Status
+from agent.core.clock import Clock
+from agent.core.errors import StomataError
+from agent.core.reading import Reading
 from agent.doctor.check import Check, fail, ok, warn
 from agent.doctor.providers import engine_cache
-from agent.errors import StomataError
-from agent.findings import Status
-from agent.history import frames
-from agent.history.reader import lesson_in_force, reader
-from agent.host.instance import sole_use_of
-from agent.reading import Reading
-from agent.service.station import Station
-from agent.worker.lab import Lab
-from agent.worker.process import Worker
+from agent.storage import frames
+from agent.storage.data_dir import sole_use_of
+from agent.storage.readonly import lesson_in_force, open_read_only
+from agent.worker.client import Worker
+from agent.worker.process import WorkerProcess
 
 _REMEDIES = {
     Status.DARK: "Switch the microscope's light on, or raise `exposure`",
@@ -50,25 +49,34 @@ def configured(config: Config) -> Iterator[Check]:
         except StomataError:
             yield from (_latest(config, camera) for camera in config.cameras)
             return
-        lab = Lab(Worker(), config.model, engine_cache(config), lambda: _lesson(config))
-        held.callback(lab.worker.kill)
+        worker = Worker(WorkerProcess(), config.model, engine_cache(config), lambda: _lesson(config))
+        held.callback(worker.process.kill)
         for camera in config.cameras:
-            station = Station(camera, lab, Clock())
-            taken = station.measure(Shot(), "")
-            yield _judge(camera, "a test picture", taken.analysis.status, len(taken.analysis.stomata), taken.fault)
-            if station.lamp and station.lamp.stuck:
-                yield fail("lamp", f"{camera.id}: {station.lamp.stuck}", "Check [cameras.lamp] and the udev rules")
+            driver = CameraDriver(camera, worker, Clock(), config.zone)
+            yield _judge(camera, "a test picture", *_try(driver, worker))
+            if driver.lamp and driver.lamp.stuck:
+                yield fail("lamp", f"{camera.id}: {driver.lamp.stuck}", "Check [cameras.lamp] and the udev rules")
+
+
+def _try(driver: CameraDriver, worker: Worker) -> tuple[Status, int, str | None]:
+    try:
+        worker.ready()
+        driver.capture()
+        analysis = worker.analyse(None).analysis
+    except StomataError as error:
+        return Status.CAMERA_FAULT if isinstance(error, CameraFault) else Status.MODEL_FAULT, 0, str(error)
+    return analysis.status, len(analysis.stomata), None
 
 
 def _lesson(config: Config) -> Path | None:
-    with suppress(StomataError), reader(config.database) as connection:
+    with suppress(StomataError), open_read_only(config.database) as connection:
         return lesson_in_force(connection, config.data_dir)
     return None
 
 
 def _latest(config: Config, camera: Camera) -> Check:
     try:
-        with reader(config.database) as connection:
+        with open_read_only(config.database) as connection:
             row = frames.newest(connection, camera.id)
     except StomataError as error:
         return fail("camera", f"{camera.id}: {error}", "Use `sudo stomata doctor`")

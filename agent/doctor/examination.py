@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent.advice.setup import setup_problems
-from agent.clock import Clock
 from agent.config import load_config
+from agent.core.clock import Clock
+from agent.core.errors import StomataError
+from agent.daemon.timetable import gaps_s
 from agent.doctor import broker, cameras, machine, providers, service
 from agent.doctor.check import Check, fail, ok, warn
-from agent.errors import StomataError
-from agent.host.owner import act_as, owner_of
 from agent.mqtt.credentials import Credentials
-from agent.service.timetable import gaps_s
+from agent.storage.data_dir import act_as, owner_of
 from agent.web.password import page_password
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from shlex import quote
 
 from agent.config import Config
+from agent.daemon.clock_trust import EARLIEST, is_synchronised
 from agent.doctor.check import Check, fail, ok, warn
-from agent.history.pictures import MB
-from agent.host.clock_trust import EARLIEST, is_synchronised
+from agent.storage.pictures import MB
 
 NEARLY_FULL_MB = 50
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent.config import Config
+from agent.core.errors import StomataError
 from agent.doctor.check import Check, fail, ok, warn
-from agent.errors import StomataError
 
 _ACCELERATOR_REMEDY = (
     "Run install.sh again to get this JetPack's onnxruntime-gpu, and check that CUDA and TensorRT are installed "

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent.config import Config
+from agent.core.errors import StomataError
 from agent.doctor.check import Check, fail, ok, warn
-from agent.errors import StomataError
-from agent.history.reader import DamagedHistory, check_integrity, reader
+from agent.storage.readonly import DamagedHistory, check_integrity, open_read_only
 
 USER = "stomata"
 _STATE_DIRECTORY = "/var/lib/stomata"
@@ -39,7 +39,7 @@ def history(config: Config) -> Iterator[Check]:
         if not config.database.exists():
             yield ok("history", "none yet")
             return
-        with reader(config.database) as connection:
+        with open_read_only(config.database) as connection:
             check_integrity(connection, config.database)
             readings, waiting, alerts = connection.execute(_STATE).fetchone()
     except DamagedHistory as error:

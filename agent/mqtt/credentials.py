@@ -4,8 +4,8 @@ import ssl
 from dataclasses import dataclass, field
 
 from agent.config import Mqtt
-from agent.errors import StomataError
-from agent.passwords import read_password
+from agent.config.passwords import read_password
+from agent.core.errors import StomataError
 
 SYSTEMD_CREDENTIAL = "mqtt-password"
 

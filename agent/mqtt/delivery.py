@@ -4,8 +4,8 @@ import logging
 import time
 from collections.abc import Callable
 
-from agent.history.outbox import Letter, Outbox
 from agent.mqtt.connection import Acknowledged
+from agent.storage.outbox import Outbox, OutboxMessage
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ class Delivery:
     def __init__(self, outbox: Outbox, send: Callable[[str, str], int]) -> None:
         self._outbox = outbox
         self._send = send
-        self._awaited: dict[int, tuple[Letter, float]] = {}
+        self._awaited: dict[int, tuple[OutboxMessage, float]] = {}
         self._delivered: list[int] = []
         self._retry_at: dict[str, float] = {}
         self._more = True
@@ -38,15 +38,15 @@ class Delivery:
     def acknowledge(self, ack: Acknowledged) -> None:
         if ack.mid not in self._awaited:
             return
-        letter, _ = self._awaited.pop(ack.mid)
+        message, _ = self._awaited.pop(ack.mid)
         if ack.refusal is None:
-            self._delivered.append(letter.seq)
-            self.refusals = {topic: why for topic, why in self.refusals.items() if topic != letter.topic}
+            self._delivered.append(message.seq)
+            self.refusals = {topic: why for topic, why in self.refusals.items() if topic != message.topic}
             return
-        if letter.topic not in self.refusals:
-            log.error("The broker refuses messages on %s (%s); they are kept", letter.topic, ack.refusal)
-        self.refusals = self.refusals | {letter.topic: ack.refusal}
-        self._retry_at[letter.topic] = time.monotonic() + RETRY_REFUSED_S
+        if message.topic not in self.refusals:
+            log.error("The broker refuses messages on %s (%s); they are kept", message.topic, ack.refusal)
+        self.refusals = self.refusals | {message.topic: ack.refusal}
+        self._retry_at[message.topic] = time.monotonic() + RETRY_REFUSED_S
 
     def advance(self) -> None:
         now = time.monotonic()
@@ -59,6 +59,6 @@ class Delivery:
             self._outbox.delivered(self._delivered)
             self._delivered = []
         if self._more:
-            letters = self._outbox.next(IN_FLIGHT, barred)
-            self._more = len(letters) == IN_FLIGHT
-            self._awaited = {self._send(letter.topic, letter.payload): (letter, now) for letter in letters}
+            messages = self._outbox.next(IN_FLIGHT, barred)
+            self._more = len(messages) == IN_FLIGHT
+            self._awaited = {self._send(message.topic, message.payload): (message, now) for message in messages}

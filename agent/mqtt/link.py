@@ -10,11 +10,11 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from agent.config import Mqtt
-from agent.history.outbox import Outbox
-from agent.history.reader import HistoryError
 from agent.mqtt.connection import KEEPALIVE_S, Acknowledged, Closed, Connection, Event, Message, Opened
 from agent.mqtt.credentials import Credentials
 from agent.mqtt.delivery import Delivery
+from agent.storage.outbox import Outbox
+from agent.storage.readonly import HistoryError
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.findings import Box
+from agent.core.analysis import Box
 from agent.simulation.drawing import debris, microscope, stoma, tissue
 from agent.simulation.drawing.canvas import Lighting, Patch, Traits, log_uniform, noise
 

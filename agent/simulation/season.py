@@ -13,10 +13,10 @@ from agent.advice.bounds import Governor
 from agent.advice.daylight import Almanac, Daylight
 from agent.advice.values import DAY, HOUR, MINUTE, NEUTRAL, Climate, Moment, Offsets
 from agent.config.growing import Crop, Growing, House, Hygrometer, LightMeter, Limits, Sensors, Thermometer
+from agent.simulation.cameras import Microscope
 from agent.simulation.controller import Controller
 from agent.simulation.greenhouse import Greenhouse, Setpoints
 from agent.simulation.plant import Air, LeafModel, Plant
-from agent.simulation.readers import Microscope
 from agent.simulation.weather import LATITUDE, LONGITUDE, START, weather
 
 STEP_S, INTERVAL_S = 5 * MINUTE, 10 * MINUTE

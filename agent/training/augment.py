@@ -9,7 +9,7 @@ from torch.nn import functional
 from agent.training.examples import Field
 
 
-class Dice:
+class Randomizer:
     """One random value per picture, shaped to multiply the batch."""
 
     def __init__(self, batch: Tensor, spared: float) -> None:
@@ -36,13 +36,13 @@ class Dice:
         return spread.T @ coarse @ spread
 
 
-def turn(dice: Dice, stretch: float) -> Tensor:
+def turn(random: Randomizer, stretch: float) -> Tensor:
     """2×2 matrices that rotate, mirror and stretch. Many keep the axes, as a mounted grass leaf does."""
-    square = (dice.uniform(0, 4).floor() * math.pi / 2) + dice.uniform(-0.1, 0.1) * dice.chance(0.6)
-    angle = torch.where(dice.chance(0.5), square, dice.uniform(0, 2 * math.pi)).flatten()
+    square = (random.uniform(0, 4).floor() * math.pi / 2) + random.uniform(-0.1, 0.1) * random.chance(0.6)
+    angle = torch.where(random.chance(0.5), square, random.uniform(0, 2 * math.pi)).flatten()
     rotation = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], 1).view(-1, 2, 2)
-    squeeze = dice.log_uniform(1 / stretch, stretch).flatten()
-    mirror = dice.chance(0.5).flatten() * 2.0 - 1
+    squeeze = random.log_uniform(1 / stretch, stretch).flatten()
+    mirror = random.chance(0.5).flatten() * 2.0 - 1
     return torch.stack([squeeze * mirror, 1 / squeeze], 1)[:, :, None] * rotation
 
 
@@ -64,42 +64,42 @@ def boxes_in_view(outlines: Tensor, to_source: Tensor, centre: Tensor, side: int
     return torch.cat([middle - half, middle + half], 2)
 
 
-def to_grey(pictures: Tensor, dice: Dice) -> Tensor:
+def to_grey(pictures: Tensor, random: Randomizer) -> Tensor:
     """From channels-first BGR bytes, weighing the colours as some other stain, lamp or white balance would."""
-    weights = 1 + dice.uniform(0, 1, 3) ** 3 * dice.log_uniform(0.3, 30)
+    weights = 1 + random.uniform(0, 1, 3) ** 3 * random.log_uniform(0.3, 30)
     weights = weights / weights.sum(1, keepdim=True)
     grey = pictures[:, :1] * weights[:, :1]
     return grey.addcmul_(pictures[:, 1:2], weights[:, 1:2]).addcmul_(pictures[:, 2:3], weights[:, 2:])
 
 
-def retone(pictures: Tensor, dice: Dice, inverted: float) -> Tensor:
+def retone(pictures: Tensor, random: Randomizer, inverted: float) -> Tensor:
     """Another gamma, uneven light and fog; some become negatives, which makes an imprint look lit from above."""
-    pictures = torch.where(dice.harm(inverted), 255 - pictures, pictures).clamp(1, 255)
-    pictures = 255 * (pictures / 255) ** dice.log_uniform(0.65, 1.5)
-    fog = dice.uniform(0, 0.6) * dice.harm(0.3)
-    light = (dice.field(pictures.shape[-1], 3) * dice.uniform(0, 0.2)).exp()
+    pictures = torch.where(random.harm(inverted), 255 - pictures, pictures).clamp(1, 255)
+    pictures = 255 * (pictures / 255) ** random.log_uniform(0.65, 1.5)
+    fog = random.uniform(0, 0.6) * random.harm(0.3)
+    light = (random.field(pictures.shape[-1], 3) * random.uniform(0, 0.2)).exp()
     return (pictures * (light * (1 - fog)) + 150 * fog).clamp(max=255)
 
 
-def soften(pictures: Tensor, sigma: Tensor, dice: Dice) -> Tensor:
+def soften(pictures: Tensor, sigma: Tensor, random: Randomizer) -> Tensor:
     """Blurs each picture by its own sigma in pixels, as a lens (a disc) or as fog (a Gaussian) does."""
     side = pictures.shape[-1]
     pad = 14 + (4 - side) % 32 // 2  # room for the blur, and a size that the FFT likes
     padded = functional.pad(pictures, (pad,) * 4, mode="reflect")
-    down = torch.fft.fftfreq(side + 2 * pad, device=dice.device)[:, None]
-    across = torch.fft.rfftfreq(side + 2 * pad, device=dice.device)
+    down = torch.fft.fftfreq(side + 2 * pad, device=random.device)[:, None]
+    across = torch.fft.rfftfreq(side + 2 * pad, device=random.device)
     phase = 2 * math.pi * sigma * torch.hypot(down, across) + 1e-4
-    transfer = torch.where(dice.chance(0.3), torch.special.bessel_j1(2 * phase) / phase, (-(phase**2) / 2).exp())
+    transfer = torch.where(random.chance(0.3), torch.special.bessel_j1(2 * phase) / phase, (-(phase**2) / 2).exp())
     return torch.fft.irfft2(torch.fft.rfft2(padded) * transfer, padded.shape[-2:])[..., pad:-pad, pad:-pad]
 
 
-def sharpen(pictures: Tensor, dice: Dice) -> Tensor:
+def sharpen(pictures: Tensor, random: Randomizer) -> Tensor:
     smooth = functional.avg_pool2d(pictures, 3, 1, 1, count_include_pad=False)
-    return pictures + (pictures - smooth) * (dice.uniform(0, 1.5) * dice.chance(0.2))
+    return pictures + (pictures - smooth) * (random.uniform(0, 1.5) * random.chance(0.2))
 
 
-def expose(pictures: Tensor, dice: Dice, grain: float) -> tuple[Tensor, Tensor]:
+def expose(pictures: Tensor, random: Randomizer, grain: float) -> tuple[Tensor, Tensor]:
     """Dim light and sensor noise. Returns the pictures, and the noise's deviation in grey levels."""
-    pictures = pictures * torch.where(dice.harm(0.5), dice.log_uniform(0.18, 0.7), 1.0)
-    deviation = torch.where(dice.spared, 0.3, dice.log_uniform(0.3, grain))
+    pictures = pictures * torch.where(random.harm(0.5), random.log_uniform(0.18, 0.7), 1.0)
+    deviation = torch.where(random.spared, 0.3, random.log_uniform(0.3, grain))
     return (pictures + torch.randn_like(pictures) * deviation).clamp(0, 255), deviation

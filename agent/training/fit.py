@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.progress import Progress
 from torch import nn
 
-from agent.errors import StomataError
-from agent.labelled import LabelledFrame
+from agent.core.errors import StomataError
+from agent.teaching.labels import LabelledFrame
 from agent.training.learner import Learner
 
 CHECKPOINT_EVERY_S = 60

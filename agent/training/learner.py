@@ -41,18 +41,18 @@ def half_precision(batch: Tensor) -> torch.autocast:
 
 class Learner:
     def __init__(
-        self, network: nn.Module, loss: Loss, pool: Pool, batch: int, descent: AdamW | Sgd, replay: bool = False
+        self, network: nn.Module, loss: Loss, pool: Pool, batch: int, optimizer: AdamW | Sgd, replay: bool = False
     ) -> None:
         """A GPU can `replay` a loss whose tensors always have the same shapes."""
         self.network = network.to(pool.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
-        self.pool, self.steps, self._loss, self._batch, self._descent = pool, 0, loss, batch, descent
+        self.pool, self.steps, self._loss, self._batch, self._descent = pool, 0, loss, batch, optimizer
         self._progress, rate = torch.zeros((), device=pool.device), torch.zeros((), device=pool.device)
         groups = [
-            {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": descent.weight_decay},
+            {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": optimizer.weight_decay},
             {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
         ]
-        self._optimiser = descent.build(groups, rate)
+        self._optimiser = optimizer.build(groups, rate)
         self._tracked = [[t for t in n.state_dict().values() if t.is_floating_point()] for n in (self.average, network)]
         self._update = _Replayed(self._descend) if replay and rate.is_cuda else self._descend
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from agent.images import read_image
-from agent.labelled import LabelledFrame
+from agent.teaching.labels import LabelledFrame
 from agent.training.examples import Examples, Field, cut_examples, join
+from agent.vision.images import read_image
 
 LONGEST_PX = 60  # larger stomata are shrunk to this: the networks see no finer
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from agent.images import resize
+from agent.vision.images import resize
 
 SIDES = (192, 512)  # the longer side of a sketch, for the search and for the fit
 ZOOMS = 1.02 ** np.arange(-4, 5)

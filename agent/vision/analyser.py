@@ -8,11 +8,11 @@ from statistics import median  # numpy's imports all of numpy.ma
 
 import numpy as np
 
-from agent.errors import StomataError
-from agent.findings import Analysis, State, Status, Stoma
+from agent.core.analysis import Analysis, State, Status, Stoma
+from agent.core.errors import StomataError
 from agent.vision import quality, scale
 from agent.vision.detector import Detector
-from agent.vision.finder import Finder, Finds
+from agent.vision.finder import Detections, Finder
 from agent.vision.lesson import Lesson
 from agent.vision.networks import Networks, short_hash
 from agent.vision.reader import Reader, grade
@@ -82,14 +82,14 @@ class Analyser:
         self.reader = Reader(self._networks.reader, lesson.reader)
         self.model_hash = short_hash(saved) if saved else self.base_hash
 
-    def _find(self, frame: np.ndarray, grey: np.ndarray, stoma_px: float | None) -> tuple[Finds, float | None]:
+    def _find(self, frame: np.ndarray, grey: np.ndarray, stoma_px: float | None) -> tuple[Detections, float | None]:
         lowest = min(self.min_score, scale.LIKELY)
         if isinstance(self._locator, Detector):
             finds = self._locator.detect(frame, lowest)
             return finds, round(scale.typical_length(finds), 1) if len(finds.scores) else None
-        return scale.survey_at_scale(self._locator, grey, stoma_px, lowest)
+        return scale.find_at_scale(self._locator, grey, stoma_px, lowest)
 
-    def _grade(self, grey: np.ndarray, finds: Finds, likely: Finds) -> tuple[tuple[Stoma, ...], Status]:
+    def _grade(self, grey: np.ndarray, finds: Detections, likely: Detections) -> tuple[tuple[Stoma, ...], Status]:
         if not len(finds.scores):
             return (), Status.NO_LEAF
         typical_px = scale.typical_length(likely if len(likely.scores) else finds)
@@ -97,7 +97,7 @@ class Analyser:
         whole = _whole(finds, size, typical_px)
         openness, blur = np.zeros((2, len(whole)))
         if whole.any():  # the rest are unreadable whatever they show
-            pores = self.reader.read(grey, Finds(finds.boxes[whole], finds.scores[whole]), typical_px)
+            pores = self.reader.read(grey, Detections(finds.boxes[whole], finds.scores[whole]), typical_px)
             openness[whole], blur[whole] = pores.openness, pores.blur
         large = np.sqrt(finds.lengths * typical_px) >= 0.85 * SHORTEST_READABLE_PX
         stated = finds.states or (None,) * len(finds.scores)  # a detector's word stands, unless the frame is refused
@@ -118,7 +118,7 @@ class Analyser:
         return stomata, Status.OK if enough else Status.TOO_FEW
 
 
-def _whole(finds: Finds, size: np.ndarray, typical_px: float) -> np.ndarray:
+def _whole(finds: Detections, size: np.ndarray, typical_px: float) -> np.ndarray:
     """The finder ends a box at the frame's edge, so one that touches it and is short has been cut."""
     starts, ends = finds.boxes[:, :2], finds.boxes[:, 2:]
     touching = np.minimum(starts, size - ends) < 3 + 0.04 * typical_px

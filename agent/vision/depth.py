@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from agent.images import resize
 from agent.vision.alignment import Sketch, align, rescaled
+from agent.vision.images import resize
 from agent.vision.quality import to_grey
 
 MEASURED_PX = 2000  # longer frames are halved before their focus is measured

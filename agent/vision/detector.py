@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from agent.errors import StomataError
-from agent.findings import State, state_named
+from agent.core.analysis import State, state_named
+from agent.core.errors import StomataError
 from agent.vision.exports import Candidates, recognise
-from agent.vision.finder import MOST_FINDS, SUPPRESSION_IOU, Finds
+from agent.vision.finder import MOST_FINDS, SUPPRESSION_IOU, Detections
 from agent.vision.sessions import Network
 
 IGNORE = "ignore"
@@ -38,7 +38,7 @@ class Detector:
             raise StomataError(f"{self._path} has more than the {self._class_count} classes that were named")
         return Candidates((found.boxes - np.tile(corner, 2)) / zoom, found.scores, found.classes)
 
-    def detect(self, frame: np.ndarray, min_score: float, across_classes: bool = True) -> Finds:
+    def detect(self, frame: np.ndarray, min_score: float, across_classes: bool = True) -> Detections:
         """Suppresses within each class and then across them (EX-NMS), so that no stoma is both open and closed."""
         found = self.candidates(frame)
         sized = np.hstack([found.boxes[:, :2], found.boxes[:, 2:] - found.boxes[:, :2]])
@@ -51,7 +51,7 @@ class Detector:
             kept = kept[np.asarray(survivors, int)]
         seen = found.boxes.clip(0, np.tile(frame.shape[1::-1], 2))
         kept = kept[(seen[kept, 2:] - seen[kept, :2] >= 1).all(1)]  # not those in the padding
-        return Finds(seen[kept], found.scores[kept], tuple(self.states[n] for n in found.classes[kept].tolist()))
+        return Detections(seen[kept], found.scores[kept], tuple(self.states[n] for n in found.classes[kept].tolist()))
 
     def _states(self, path: Path, names: Sequence[str] | None) -> dict[int, State | None]:
         """By class number, without the ignored ones. None stands for a stoma that the reader must grade."""

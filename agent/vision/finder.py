@@ -8,9 +8,9 @@ from itertools import compress
 import cv2
 import numpy as np
 
-from agent.findings import State
-from agent.images import resize
+from agent.core.analysis import State
 from agent.vision.geometry import BORDER, SIDE_STEP, STRIDE
+from agent.vision.images import resize
 from agent.vision.lesson import Correction
 from agent.vision.sessions import InputRange, Network
 
@@ -30,7 +30,7 @@ INPUT = InputRange("frames", _shape(SIDE_STEP, SIDE_STEP), _shape(624, 832), _sh
 
 
 @dataclass(frozen=True)
-class Finds:
+class Detections:
     boxes: np.ndarray  # n × (x1, y1, x2, y2) in the frame's pixels; they may reach over its edge
     scores: np.ndarray  # falling
     states: tuple[State | None, ...] = ()  # from a detector that has them as classes
@@ -43,17 +43,17 @@ class Finds:
     def lengths(self) -> np.ndarray:
         return (self.boxes[:, 2:] - self.boxes[:, :2]).max(1)
 
-    def above(self, score: float) -> "Finds":
+    def above(self, score: float) -> "Detections":
         kept = self.scores >= score
-        return Finds(self.boxes[kept], self.scores[kept], tuple(compress(self.states, kept)))
+        return Detections(self.boxes[kept], self.scores[kept], tuple(compress(self.states, kept)))
 
 
 @dataclass(frozen=True)
-class Survey:
+class ScoreMap:
     """The network's verdict on each cell of one whole frame. Arrays are rows × columns × whatever a cell holds."""
 
     logits: np.ndarray
-    reach: np.ndarray  # from the cell's centre to the four sides of its stoma
+    distances: np.ndarray  # from the cell's centre to the four sides of its stoma
     features: np.ndarray  # empty unless asked for
     zoom: np.ndarray  # working pixels per frame pixel, across and down
 
@@ -69,22 +69,22 @@ class Survey:
     def peaks(self, min_score: float) -> np.ndarray:
         return (self.scores >= min_score) & (self.logits >= cv2.dilate(self.logits, np.ones((3, 3))))
 
-    def corrected(self, correction: Correction) -> "Survey":
+    def corrected(self, correction: Correction) -> "ScoreMap":
         return replace(self, logits=(self.logits + correction(self.features)).astype(np.float32))
 
-    def finds(self, min_score: float) -> Finds:
+    def detections(self, min_score: float) -> Detections:
         """One box for each stoma: the peaks of the score, less those that overlap a better one."""
         peaks = np.argwhere(self.peaks(min_score))
         peaks = peaks[np.argsort(-self.logits[tuple(peaks.T)], kind="stable")[:MOST_FINDS]]
         # The cells round a peak vote on its box, which steadies it as the leaf drifts across the grid.
         voters = (peaks[:, None] + NEIGHBOURHOOD).clip(0, np.array(self.logits.shape) - 1)
         cells = voters[..., 0], voters[..., 1]
-        centres, reach = (voters[..., ::-1] + 0.5) * STRIDE + BORDER, self.reach[cells].clip(1)
+        centres, distances = (voters[..., ::-1] + 0.5) * STRIDE + BORDER, self.distances[cells].clip(1)
         votes = self.scores[cells][..., None] ** 2
-        boxes = (np.dstack([centres - reach[..., :2], centres + reach[..., 2:]]) * votes).sum(1) / votes.sum(1)
+        boxes = (np.dstack([centres - distances[..., :2], centres + distances[..., 2:]]) * votes).sum(1) / votes.sum(1)
         scores, sized = self.scores[tuple(peaks.T)], np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
         kept = np.asarray(cv2.dnn.NMSBoxes(sized.tolist(), scores.tolist(), 0, SUPPRESSION_IOU), int)
-        return Finds(boxes[kept] / np.tile(self.zoom, 2), scores[kept])
+        return Detections(boxes[kept] / np.tile(self.zoom, 2), scores[kept])
 
 
 class Finder:
@@ -93,7 +93,7 @@ class Finder:
     def __init__(self, network: Network, correction: Correction | None = None) -> None:
         self._network, self.correction = network, correction
 
-    def survey(self, grey: np.ndarray, zoom: float, with_features: bool = False) -> Survey:
+    def score_map(self, grey: np.ndarray, zoom: float, with_features: bool = False) -> ScoreMap:
         """Tiles share out the cells between them before any box is drawn, so a seam counts nothing twice."""
         size = np.array(grey.shape[::-1])
         columns, rows = (np.maximum(1, np.round(size * zoom / SIDE_STEP)) * SIDE_STEP).astype(int)
@@ -106,7 +106,7 @@ class Finder:
         ]
         cells = np.vstack(bands)
         logits = np.where(_has_detail(working), cells[..., 0], NEVER)
-        return Survey(logits, cells[..., 1:5], cells[..., 5:], np.array(working.shape[::-1]) / size)
+        return ScoreMap(logits, cells[..., 1:5], cells[..., 5:], np.array(working.shape[::-1]) / size)
 
     def _cells(self, tile: np.ndarray, with_features: bool) -> np.ndarray:
         outputs = ["logits", "reach"] + ["features"] * bool(with_features or self.correction)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 FORMAT = 1
 

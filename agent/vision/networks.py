@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 from agent.vision import finder, reader
 from agent.vision.detector import Detector
 from agent.vision.sessions import Network

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from agent.findings import Analysis, State
+from agent.core.analysis import Analysis, State
 
 # BGR. Orange against blues stays apart for colour-blind eyes, and from the green of a leaf.
 COLOURS = {

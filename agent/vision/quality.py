@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from agent.findings import Status
+from agent.core.analysis import Status
 
 DARK_BELOW = 22  # grey level of the brightest twentieth, so that an eyepiece's black surround does not count
 BLOWN_SHARE = 0.4

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from agent.findings import State
-from agent.vision.finder import Finds
+from agent.core.analysis import State
+from agent.vision.finder import Detections
 from agent.vision.geometry import CROP_PX, CROP_SPAN, FULLY_OPEN, MODERATELY_OPEN, SLIGHTLY_OPEN
 from agent.vision.lesson import Correction
 from agent.vision.sessions import InputRange, Network
@@ -33,7 +33,7 @@ class Reader:
     def __init__(self, network: Network, correction: Correction | None = None) -> None:
         self._network, self.correction = network, correction
 
-    def read(self, grey: np.ndarray, finds: Finds, typical_px: float) -> Pores:
+    def read(self, grey: np.ndarray, finds: Detections, typical_px: float) -> Pores:
         spans = CROP_SPAN * np.sqrt(finds.lengths * typical_px)  # steadier than each box's own length
         crops = np.array([crop(grey, *place) for place in np.column_stack([finds.centres, spans]).tolist()])
         outputs = self._look(crops)

@@ -4,27 +4,27 @@ from functools import cache
 
 import numpy as np
 
-from agent.vision.finder import Finder, Finds
+from agent.vision.finder import Detections, Finder
 from agent.vision.geometry import WORKING_LENGTH
 
 GUESSES_PX = (24, 42, 74, 130, 228)
-SHORTEST_PX, LONGEST_PX = 20, 320  # shorter stomata are surveyed as if this long, which bounds the work
+SHORTEST_PX, LONGEST_PX = 20, 320  # shorter stomata are searched as if this long, which bounds the work
 COARSEST, FINEST = 32, 56  # working pixels per stoma length
 PIXEL_BUDGET = 400_000
-GLANCE = (576, 768)  # working pixels looked at for each guess
+PROBE = (576, 768)  # working pixels looked at for each guess
 LIKELY = 0.3  # finds below this score say nothing about scale
 CONVINCING = 1.0  # the evidence of about three sure stomata
 BEYOND_DOUBT = 4.0  # so much is not found at a wrong scale
 SETTLED, DRIFTED = 1.12, 1.25  # how far off a new scale, and a remembered one, may be
 
 
-def survey_at_scale(
+def find_at_scale(
     finder: Finder, frame: np.ndarray, remembered_px: float | None, min_score: float = LIKELY
-) -> tuple[Finds, float | None]:
+) -> tuple[Detections, float | None]:
     """The finds down to a `min_score` of `LIKELY` or less, and the stoma length to remember, if the frame shows one."""
-    at_zoom = cache(lambda zoom: finder.survey(frame, zoom).finds(min_score))
+    at_zoom = cache(lambda zoom: finder.score_map(frame, zoom).detections(min_score))
 
-    def look(stoma_px: float) -> tuple[Finds, Finds]:
+    def look(stoma_px: float) -> tuple[Detections, Detections]:
         finds = at_zoom(zoom_for(frame, stoma_px))
         return finds, finds.above(LIKELY)
 
@@ -46,16 +46,16 @@ def survey_at_scale(
 
 
 def zoom_for(frame: np.ndarray, stoma_px: float) -> float:
-    """Faint stomata show better when large, so a small field of view is surveyed more finely, at no more cost."""
+    """Faint stomata show better when large, so a small field of view is searched more finely, at no more cost."""
     return float(np.clip(_budget_zoom(frame), COARSEST / stoma_px, FINEST / stoma_px))
 
 
-def evidence(finds: Finds) -> float:
+def evidence(finds: Detections) -> float:
     """One sure find outweighs dozens of doubtful ones."""
     return float(np.sum(finds.scores**4))
 
 
-def typical_length(finds: Finds) -> float:
+def typical_length(finds: Detections) -> float:
     """The median, with sure finds counting for more."""
     order = np.argsort(finds.lengths)
     weight = np.cumsum(finds.scores[order] ** 4)
@@ -68,24 +68,25 @@ def _budget_zoom(frame: np.ndarray) -> float:
 
 def _search(finder: Finder, frame: np.ndarray) -> float:
     views = [_middle(frame, guess) for guess in GUESSES_PX]
-    glances = [
-        finder.survey(view, COARSEST / guess).finds(LIKELY) for view, guess in zip(views, GUESSES_PX, strict=True)
+    probes = [
+        finder.score_map(view, COARSEST / guess).detections(LIKELY)
+        for view, guess in zip(views, GUESSES_PX, strict=True)
     ]
-    if max(map(evidence, glances)) < CONVINCING:  # a vein or a droplet may fill the middle
+    if max(map(evidence, probes)) < CONVINCING:  # a vein or a droplet may fill the middle
         for n, guess in enumerate(GUESSES_PX):
             if views[n].shape != frame.shape:
-                glances[n] = finder.survey(frame, COARSEST / guess).finds(LIKELY)
-    best = max(glances, key=evidence)
+                probes[n] = finder.score_map(frame, COARSEST / guess).detections(LIKELY)
+    best = max(probes, key=evidence)
     return scale_of(best)
 
 
 def _middle(frame: np.ndarray, stoma_px: float) -> np.ndarray:
-    rows, columns = (round(side * stoma_px / COARSEST) for side in GLANCE)
+    rows, columns = (round(side * stoma_px / COARSEST) for side in PROBE)
     top, left = max(0, (frame.shape[0] - rows) // 2), max(0, (frame.shape[1] - columns) // 2)
     return frame[top : top + rows, left : left + columns]
 
 
-def scale_of(finds: Finds) -> float:
+def scale_of(finds: Detections) -> float:
     if not len(finds.scores):
         return GUESSES_PX[2]
     return float(np.clip(round(typical_length(finds), 1), SHORTEST_PX, LONGEST_PX))

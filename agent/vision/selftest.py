@@ -8,10 +8,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 from agent.vision.detector import Detector
 from agent.vision.exports import Candidates
-from agent.vision.finder import Finder, Finds
+from agent.vision.finder import Detections, Finder
 from agent.vision.networks import SHIPPED, Networks
 from agent.vision.reader import Reader
 from agent.vision.sessions import Network, providers_to_try
@@ -75,23 +75,23 @@ def _proven(candidate: Networks, reference: Networks) -> Networks:
     return candidate
 
 
-def _find(networks: Networks, frame: np.ndarray) -> Finds:
+def _find(networks: Networks, frame: np.ndarray) -> Detections:
     if not isinstance(networks.finder, Detector):
-        return Finder(networks.finder).survey(frame, 1).finds(0.5)
+        return Finder(networks.finder).score_map(frame, 1).detections(0.5)
     # A grower's model may see nothing in a drawn leaf. Its faint guesses still show whether it computes alike.
     finds = networks.finder.detect(frame, 1e-6)
-    return Finds(finds.boxes[:COMPARED], finds.scores[:COMPARED])
+    return Detections(finds.boxes[:COMPARED], finds.scores[:COMPARED])
 
 
 def _finding_errors(frame: np.ndarray, *finders: Network | Detector) -> dict[str, float]:
     """The first against the second, as shares of what is tolerated."""
     if detectors := [finder for finder in finders if isinstance(finder, Detector)]:
         return {"finds": _mismatch(*(detector.candidates(frame) for detector in detectors)) / MISMATCH_TOLERANCE}
-    ours, true = (Finder(finder).survey(frame, 1) for finder in finders if isinstance(finder, Network))
+    ours, true = (Finder(finder).score_map(frame, 1) for finder in finders if isinstance(finder, Network))
     lit = ~(np.maximum(ours.scores, true.scores) < 0.3)  # written so that NaN counts
     return {
         "scores": np.abs(ours.scores - true.scores)[lit].mean() / SCORE_TOLERANCE,
-        "boxes": np.abs(ours.reach - true.reach)[lit].mean() / (0.05 * KNOWN_LENGTH_PX),
+        "boxes": np.abs(ours.distances - true.distances)[lit].mean() / (0.05 * KNOWN_LENGTH_PX),
     }
 
 

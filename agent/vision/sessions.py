@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import
 try:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from agent.errors import StomataError
-from agent.images import read_image
-from agent.picture_files import upright_size
+from agent.core.errors import StomataError
 from agent.vision.depth import merge
+from agent.vision.images import read_image
+from agent.vision.picture_files import upright_size
 
 MOST_PLANES = 64
 

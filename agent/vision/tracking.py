@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from agent.findings import Stoma
+from agent.core.analysis import Stoma
 
 TURNS = np.exp(1j * np.radians([0, 2, -2, 4, -4, 6, -6, 8, -8]))
 VOTERS = 40
@@ -44,13 +44,13 @@ class Tracker:
             return Tracks((None,) * len(stomata), None, None)
         boxes = np.array([stoma.box for stoma in stomata])
         points = (boxes[:, 0] + boxes[:, 2] + 1j * (boxes[:, 1] + boxes[:, 3])) / 2
-        reach = SAME_STOMA * float(np.median((boxes[:, 2:] - boxes[:, :2]).max(1)))
+        radius = SAME_STOMA * float(np.median((boxes[:, 2:] - boxes[:, :2]).max(1)))
         middle = complex(*frame_size) / 2
         if len(self._points):
-            turn, shift = _align(self._points, points, middle, reach)
+            turn, shift = _align(self._points, points, middle, radius)
             moved = turn * self._points + shift
-            known, seen = _pairs(moved, points, reach)
-            if _convincing(np.abs(moved[known] - points[seen]) / reach, min(len(points), len(moved))):
+            known, seen = _pairs(moved, points, radius)
+            if _convincing(np.abs(moved[known] - points[seen]) / radius, min(len(points), len(moved))):
                 self._points = moved
                 return Tracks(self._update(points, known, seen), True, float(abs(turn * middle + shift - middle)))
             if len(points) < FEWEST_TO_JUDGE <= len(moved):
@@ -73,31 +73,31 @@ class Tracker:
         return tuple(ids.tolist())
 
 
-def _align(before: np.ndarray, after: np.ndarray, middle: complex, reach: float) -> tuple[complex, complex]:
+def _align(before: np.ndarray, after: np.ndarray, middle: complex, radius: float) -> tuple[complex, complex]:
     """Every pairing votes for a shift at each turn. The winners are refined, and the best fit is taken."""
     voters = after[np.argsort(np.abs(after - middle))[:VOTERS]]
     guesses = [(1 + 0j, 0j)]
     for turn in TURNS:
         shifts = (voters[:, None] - turn * before).ravel()
         for offset in (0, 0.5 + 0.5j):  # two grids, since a crowd may straddle the lines of one
-            cells = np.round(shifts / (2 * reach) + offset)
+            cells = np.round(shifts / (2 * radius) + offset)
             values, counts = np.unique(cells, return_counts=True)
             guesses.append((turn, shifts[cells == values[counts.argmax()]].mean()))
-    turn, shift = max((_refine(before, voters, *guess, reach) for guess in guesses), key=lambda fit: fit[0])[1:]
-    return _refine(before, after, turn, shift, reach)[1:]
+    turn, shift = max((_refine(before, voters, *guess, radius) for guess in guesses), key=lambda fit: fit[0])[1:]
+    return _refine(before, after, turn, shift, radius)[1:]
 
 
 def _refine(
-    before: np.ndarray, after: np.ndarray, turn: complex, shift: complex, reach: float
+    before: np.ndarray, after: np.ndarray, turn: complex, shift: complex, radius: float
 ) -> tuple[float, complex, complex]:
-    for tolerance in (2 * reach, reach, reach):
+    for tolerance in (2 * radius, radius, radius):
         known, seen = _pairs(turn * before + shift, after, tolerance)
         if len(known) < 3:
             return 0.0, turn, shift
         old, new = before[known], after[seen]
         turn = np.exp(1j * np.angle(np.vdot(old - old.mean(), new - new.mean())))
         shift = new.mean() - turn * old.mean()
-    return _closeness(np.abs(turn * old + shift - new) / reach), turn, shift
+    return _closeness(np.abs(turn * old + shift - new) / radius), turn, shift
 
 
 def _pairs(known: np.ndarray, seen: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:

@@ -6,10 +6,11 @@ from typing import Annotated
 from flask import Blueprint, request
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from agent.command import Command
-from agent.history.labels import MAX_MARKS, Mark
-from agent.history.reader import Record
-from agent.service.optics import judge
+from agent.camera.optics import judge
+from agent.core.command import Command
+from agent.storage.readonly import Record
+from agent.teaching.label_store import MAX_LABELS
+from agent.teaching.labels import Label
 from agent.web.backend import backend
 
 routes = Blueprint("actions", __name__, url_prefix="/actions")
@@ -25,7 +26,7 @@ class _Note(_Body):
     text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 
 
-class _Look(_Body):
+class _Preview(_Body):
     begin: bool = False
     ruler: bool = False
 
@@ -34,8 +35,8 @@ class _Scale(_Body):
     um_per_px: float | None = Field(ge=0.001, le=1000)
 
 
-class _Marks(_Body):
-    marks: list[Mark] = Field(default=[], max_length=MAX_MARKS)
+class _Labels(_Body):
+    marks: list[Label] = Field(default=[], max_length=MAX_LABELS)
     exhaustive: bool | None = None
 
 
@@ -60,14 +61,14 @@ def scale(camera: str) -> Record:
 
 @routes.post("/cameras/<camera>/preview")
 def preview(camera: str) -> Record:
-    asked, calibrated = _Look.model_validate_json(request.data), backend.scales.calibrated(backend.camera(camera))
-    glimpse = backend.preview.look(camera, asked.begin, asked.ruler)
-    analysis = glimpse.analysis
+    asked, calibrated = _Preview.model_validate_json(request.data), backend.scales.calibrated(backend.camera(camera))
+    frame = backend.preview.frame(camera, asked.begin, asked.ruler)
+    analysis = frame.analysis
     return {
-        "picture": f"data:image/jpeg;base64,{b64encode(glimpse.jpeg).decode()}",
-        "size": glimpse.size,
-        "focus": round(glimpse.focus, 3),
-        "pitch_px": glimpse.pitch_px,
+        "picture": f"data:image/jpeg;base64,{b64encode(frame.jpeg).decode()}",
+        "size": frame.size,
+        "focus": round(frame.focus, 3),
+        "pitch_px": frame.pitch_px,
         "stoma_px": analysis.stoma_px,
         "stomata": [{"box": stoma.box, "state": stoma.state.value} for stoma in analysis.stomata],
         "verdict": judge(analysis, calibrated.um_per_px)._asdict(),
@@ -81,9 +82,9 @@ def end_preview() -> Record:
 
 
 @routes.post("/readings/<reading_id>/marks")
-def marks(reading_id: str) -> Record:
-    asked = _Marks.model_validate_json(request.data)
-    backend.teaching.labels.mark(backend.reading(reading_id), asked.marks, asked.exhaustive)
+def labels(reading_id: str) -> Record:
+    asked = _Labels.model_validate_json(request.data)
+    backend.teaching.labels.put(backend.reading(reading_id), asked.marks, asked.exhaustive)
     return DONE
 
 

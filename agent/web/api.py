@@ -7,11 +7,12 @@ from typing import Literal
 from flask import Blueprint, abort, request
 from pydantic import AwareDatetime, BaseModel, Field
 
-from agent.clock import timestamp
-from agent.history import frames, timeline
-from agent.history.labels import count_labels, marked_frames
-from agent.history.reader import Record
-from agent.web import labelling, pictures
+from agent.core.clock import timestamp
+from agent.storage import frames, timeline
+from agent.storage.crops import picture_size
+from agent.storage.readonly import Record
+from agent.teaching.label_store import count_labels, stored_frames
+from agent.teaching.suggestions import suggestions, with_labels
 from agent.web.backend import backend
 
 routes = Blueprint("api", __name__, url_prefix="/api")
@@ -33,7 +34,7 @@ class _Moment(BaseModel):
 def now() -> Record:
     config = backend.config
     health, advice = backend.on_loop(backend.health), backend.on_loop(backend.advice)
-    with backend.reader() as connection:
+    with backend.read_only() as connection:
         cameras = [
             {
                 "id": camera.id,
@@ -61,7 +62,7 @@ def now() -> Record:
 def history(camera: str) -> Record:
     asked, zone = _Range.model_validate(request.args.to_dict()), backend.config.zone
     last_day = asked.day or backend.clock.now().astimezone(zone).date()
-    with backend.reader() as connection:
+    with backend.read_only() as connection:
         return timeline.timeline(connection, backend.camera(camera).id, asked.range, last_day, zone)
 
 
@@ -70,20 +71,20 @@ def nearest(camera: str) -> Record:
     at = _Moment.model_validate(request.args.to_dict()).at
     if not _YEARS[0] <= at.year <= _YEARS[1]:
         abort(400, "at: the year is out of range")
-    with backend.reader() as connection:
+    with backend.read_only() as connection:
         reading = frames.nearest(connection, backend.camera(camera).id, at)
         return _frame(connection, reading or abort(404, "This camera has no readings yet"))
 
 
 @routes.get("/readings/<reading_id>")
 def reading(reading_id: str) -> Record:
-    with backend.reader() as connection:
+    with backend.read_only() as connection:
         return _frame(connection, backend.reading(reading_id))
 
 
 @routes.get("/readings/<reading_id>/tracks/<int(max=1000000000000):track>")
 def film_strip(reading_id: str, track: int) -> Record:
-    with backend.reader() as connection:
+    with backend.read_only() as connection:
         sightings = frames.film_strip(connection, backend.reading(reading_id), track, backend.config.zone)
     shown = frames.spread(sightings, FILM_FRAMES)
     for sighting in shown:
@@ -95,7 +96,7 @@ def film_strip(reading_id: str, track: int) -> Record:
 def teaching() -> Record:
     part = backend.teaching
     running = part.running  # read first, so that a finished job never comes with the report before it
-    with backend.reader() as connection:
+    with backend.read_only() as connection:
         labels = count_labels(connection)
     return {
         "running": running,
@@ -108,19 +109,19 @@ def teaching() -> Record:
 
 @routes.get("/cameras/<camera>/to-label")
 def to_label(camera: str) -> Record:
-    with backend.reader() as connection:
-        return labelling.suggestions(connection, backend.camera(camera).id, backend.config.data_dir)
+    with backend.read_only() as connection:
+        return suggestions(connection, backend.camera(camera).id, backend.config.data_dir)
 
 
 def _frame(connection: Connection, reading: Record) -> Record:
     before, after = frames.beside(connection, reading["camera"], reading["taken_at"])
-    marked = next(iter(marked_frames(connection, reading["id"])), None)
+    stored = next(iter(stored_frames(connection, reading["id"])), None)
     picture = backend.picture(reading)
     return {
         "reading": reading,
-        "size": picture and pictures.size(picture),
-        "stomata": labelling.with_marks(frames.stomata(connection, reading["id"]), marked),
-        "exhaustive": bool(marked and marked.exhaustive),
+        "size": picture and picture_size(picture),
+        "stomata": with_labels(frames.stomata(connection, reading["id"]), stored),
+        "exhaustive": bool(stored and stored.exhaustive),
         "advice": timeline.advice_at(connection, reading["taken_at"]),
         "previous": before and before["id"],
         "next": after and after["id"],

@@ -7,9 +7,9 @@ from flask import Flask
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
-from agent.errors import StomataError
-from agent.history.reader import HistoryError
-from agent.service.preview import PreviewEnded
+from agent.camera.preview import PreviewEnded
+from agent.core.errors import StomataError
+from agent.storage.readonly import HistoryError
 from agent.web import actions, api, downloads, monitoring
 from agent.web.backend import Backend
 from agent.web.guard import Guard

@@ -11,16 +11,17 @@ from flask import abort, current_app
 from werkzeug.local import LocalProxy
 
 from agent.advice.message import Advice
-from agent.clock import Clock
-from agent.command import Command
+from agent.camera.preview import Preview
+from agent.camera.scales import Scales
 from agent.config import Camera, Config
-from agent.history import frames, labels
-from agent.history.reader import Record, reader
-from agent.history.store import History
-from agent.service.loop import Loop
-from agent.service.preview import Preview
-from agent.service.scales import Scales
-from agent.service.teaching import Teaching
+from agent.core.clock import Clock
+from agent.core.command import Command
+from agent.core.part import Dispatcher
+from agent.storage import frames
+from agent.storage.readonly import Record, open_read_only
+from agent.storage.store import History
+from agent.teaching import label_store
+from agent.teaching.jobs import TeachingJobs
 
 T = TypeVar("T")
 
@@ -31,11 +32,11 @@ LOOP_ANSWERS_S = 5.0
 class Backend:
     config: Config
     clock: Clock
-    loop: Loop
+    loop: Dispatcher
     history: History
     preview: Preview
     scales: Scales
-    teaching: Teaching
+    teaching: TeachingJobs
     obey: Callable[[Command], None]
     health: Callable[[], dict[str, Any]]  # this and the next two run on the loop
     advice: Callable[[], Advice | None]
@@ -44,21 +45,21 @@ class Backend:
     def on_loop(self, job: Callable[[], T]) -> T:
         return self.loop.submit(job).result(LOOP_ANSWERS_S)
 
-    def reader(self) -> AbstractContextManager[Connection]:
+    def read_only(self) -> AbstractContextManager[Connection]:
         """A connection of its own, so that no query delays the writer."""
-        return reader(self.config.database)
+        return open_read_only(self.config.database)
 
     def camera(self, camera_id: str) -> Camera:
         found = (camera for camera in self.config.cameras if camera.id == camera_id)
         return next(found, None) or abort(404, f"There is no camera {camera_id!r}")
 
     def reading(self, reading_id: str) -> Record:
-        with self.reader() as connection:
+        with self.read_only() as connection:
             return frames.by_id(connection, reading_id) or abort(404, "There is no such reading")
 
     def picture(self, reading: Record) -> Path | None:
         """The stored frame, or the copy that its labels keep."""
-        places = filter(None, [reading["picture"], labels.FOLDER / f"{reading['id']}.jpg"])
+        places = filter(None, [reading["picture"], label_store.FOLDER / f"{reading['id']}.jpg"])
         return next(filter(Path.is_file, map(self.config.data_dir.joinpath, places)), None)
 
 

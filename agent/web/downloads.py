@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Literal
 
 from flask import Blueprint, Response, abort, request, send_file
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
-from agent.history import export, queries
-from agent.history.labels import Mark, export_labels
-from agent.history.reader import reader
-from agent.history.when import parse_when
-from agent.web import pictures
+from agent.storage import export, queries
+from agent.storage.crops import crop
+from agent.storage.readonly import open_read_only
+from agent.storage.when import parse_when
+from agent.teaching.label_store import export_labels
+from agent.teaching.labels import Label
 from agent.web.backend import backend
 
 routes = Blueprint("downloads", __name__, url_prefix="/api")
@@ -30,8 +31,8 @@ def picture(reading_id: str) -> Response:
     """With `box=x1,y1,x2,y2`, a square around that."""
     path = backend.picture(backend.reading(reading_id)) or abort(404, "That frame's picture is no longer stored")
     if box := request.args.get("box"):
-        mark = Mark.model_validate({"box": box.split(","), "verdict": None})
-        response = Response(pictures.crop(path, mark.box), mimetype="image/jpeg")
+        around = TypeAdapter(Label).validate_python({"box": box.split(",")})
+        response = Response(crop(path, around.box), mimetype="image/jpeg")
     else:
         response = send_file(path, "image/jpeg")
     response.headers["Cache-Control"] = _NEVER_CHANGES
@@ -52,7 +53,7 @@ def csv(table: str) -> Response:
 
     def lines() -> Iterator[str]:
         yield "\ufeff"  # or Excel misreads µ and °
-        with reader(database) as connection:
+        with open_read_only(database) as connection:
             query = queries.readings if table == "readings" else queries.events
             yield from export.csv_chunks(query(connection, selection))
 

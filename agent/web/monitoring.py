@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from flask import Blueprint, Response
 
-from agent.clock import parse_timestamp
-from agent.history.reader import Record
+from agent.core.clock import parse_timestamp
+from agent.storage.readonly import Record
 from agent.web.api import now
 from agent.web.backend import backend
 

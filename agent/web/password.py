@@ -1,8 +1,8 @@
 """The page's password, read once at start so that a mistake shows at once."""
 
 from agent.config import Web
-from agent.errors import StomataError
-from agent.passwords import read_password
+from agent.config.passwords import read_password
+from agent.core.errors import StomataError
 
 SYSTEMD_CREDENTIAL = "web-password"
 SHORTEST = 8

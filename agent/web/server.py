@@ -4,16 +4,16 @@ import logging
 import secrets
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from math import inf
 from typing import Any
 
 from waitress import create_server, wasyncore
 
-from agent.history.reader import HistoryError
-from agent.history.store import History
-from agent.service.alerts import Alerts
-from agent.service.loop import Part
+from agent.core.part import Part
+from agent.storage.readonly import HistoryError
+from agent.storage.store import History
 from agent.web.app import MAX_BODY_BYTES, create_app
 from agent.web.backend import Backend
 
@@ -24,8 +24,8 @@ THREADS = 4
 
 
 class Page(Part):
-    def __init__(self, backend: Backend, password: str | None, alerts: Alerts) -> None:
-        self._web, self._clock, self._alerts = backend.config.web, backend.clock, alerts
+    def __init__(self, backend: Backend, password: str | None, set_alert: Callable[[str, str | None], None]) -> None:
+        self._web, self._clock, self._set_alert = backend.config.web, backend.clock, set_alert
         self._app = create_app(backend, password, _secret(backend.history) if password else "")
         self._thread: threading.Thread | None = None
         self._channels: dict[int, Any] = {}
@@ -48,7 +48,7 @@ class Page(Part):
         try:
             listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except OSError as error:
-            self._alerts.set("page_unavailable", f"The page cannot be served at {host}, port {port}: {error.strerror}")
+            self._set_alert("page_unavailable", f"The page cannot be served at {host}, port {port}: {error.strerror}")
             return
         self._server = create_server(
             self._app,
@@ -64,7 +64,7 @@ class Page(Part):
         self._thread.start()
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         log.info("The page is at %s", self.url)
-        self._alerts.set("page_unavailable", None)
+        self._set_alert("page_unavailable", None)
 
     def stop(self) -> None:
         if self._thread and self._thread.is_alive():
@@ -75,7 +75,8 @@ class Page(Part):
 
 def _secret(history: History) -> str:
     """With the password, it signs the cookies, so that a cookie does not help to guess the password."""
-    secret = history.recall("page_secret") or secrets.token_hex()
+    saved = history.saved("page_secret", str)
+    secret = saved.load() or secrets.token_hex()
     with suppress(HistoryError):
-        history.remember("page_secret", secret)
+        saved.save(secret)
     return secret

@@ -16,8 +16,8 @@ import typer
 from agent.advice.advisor import Advisor
 from agent.advice.values import DAY, HOUR, Climate, Moment, Sample, saturation_kpa
 from agent.config.growing import House
+from agent.simulation.cameras import Microscope
 from agent.simulation.plant import LEAF_MODELS, Air, LeafModel, Plant
-from agent.simulation.readers import Microscope
 from agent.simulation.season import INTERVAL_S, STEP_S, settings_for
 from agent.simulation.weather import START
 

@@ -7,8 +7,8 @@ import typer
 
 from agent.advice.advisor import Advisor
 from agent.advice.values import DAY, Moment
+from agent.simulation.cameras import Microscope
 from agent.simulation.plant import LEAF_MODELS
-from agent.simulation.readers import Microscope
 from agent.simulation.season import INTERVAL_S, Fitted, Scenario, Step, measure, run_season, settings_for
 from agent.simulation.weather import START
 

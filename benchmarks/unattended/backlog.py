@@ -5,8 +5,8 @@ from contextlib import closing
 from datetime import timedelta
 from statistics import median
 
-from agent.clock import Clock, parse_timestamp
-from agent.history.store import History
+from agent.core.clock import Clock, parse_timestamp
+from agent.storage.store import History
 from benchmarks.unattended.site import SMALL, Heard, Site, pss_mb, site
 from tests.support import eventually
 from tests.support.readings import make_reading

@@ -7,8 +7,8 @@ import time
 from collections import Counter
 from typing import Any
 
-from agent.clock import parse_timestamp
-from agent.service.recorder import MIN_FRESH_S
+from agent.core.clock import parse_timestamp
+from agent.daemon.recorder import MIN_FRESH_S
 from benchmarks.unattended.site import SMALL, Agent, Heard, Site, site
 from tests.support import eventually
 
@@ -31,7 +31,7 @@ def await_a_reading(agent: Agent) -> None:
 
 
 def run(here: Site, kills: int) -> None:
-    dice, logged, live = random.Random(0), list[Heard](), list[Heard]()
+    rng, logged, live = random.Random(0), list[Heard](), list[Heard]()
     here.draw(SMALL)
     switch_broker(here)
     here.subscribe(TOPICS[:2], logged.append, session="logger")
@@ -40,8 +40,8 @@ def run(here: Site, kills: int) -> None:
     tally: Counter[str] = Counter()
     for kill in range(kills):
         agent.start()
-        if dice.random() < 0.2:
-            time.sleep(dice.uniform(0, 1.5))
+        if rng.random() < 0.2:
+            time.sleep(rng.uniform(0, 1.5))
             tally["kills within 1.5 s of the start"] += 1
         else:
             await_a_reading(agent)
@@ -52,10 +52,10 @@ def run(here: Site, kills: int) -> None:
                 switch_broker(here)
                 eventually(lambda: agent.sql("SELECT count(*) FROM outbox")[0][0] < 5, 120)
                 tally["long outages"] += 1
-            if dice.random() < (0.2 if here.broker.process.poll() is None else 0.5):
+            if rng.random() < (0.2 if here.broker.process.poll() is None else 0.5):
                 switch_broker(here)
                 tally["broker stops and starts"] += 1
-            until = time.monotonic() + dice.uniform(0, 0.5)
+            until = time.monotonic() + rng.uniform(0, 0.5)
             while time.monotonic() < until:
                 controller.publish("stomata/bay-1/command", CAPTURE)  # so that it is nearly always at work
                 time.sleep(0.01)

@@ -18,7 +18,7 @@ import psutil
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from agent.demo.broker import HOST, free_port
+from agent.simulation.demo.broker import HOST, free_port
 from tests.support.broker import Mosquitto
 
 SMALL = (640, 480)

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psutil
 
-from agent.clock import FastClock
 from agent.config import load_config
-from agent.daemon import Daemon
+from agent.core.clock import FastClock
+from agent.daemon.wiring import Daemon
 from agent.simulation.day import open_fraction_at
 from benchmarks.unattended.site import Heard, Site, site
 from tests.support import eventually

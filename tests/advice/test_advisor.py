@@ -218,7 +218,7 @@ def test_a_device_switched_off_overnight_still_waits_out_the_dawn():
 
 def test_a_twin_makes_advice_neutral_until_it_has_been_silent_a_while():
     bay = advising()
-    bay.advisor.heard_twin(bay.now)
+    bay.advisor.heard_duplicate(bay.now)
     assert bay.run(1 / 6, DRY, 45)[-1].reason == "duplicate_device"
     assert bay.run(1, DRY, 45)[-1].offsets
     assert bay.news() == [("duplicate_device", True), ("duplicate_device", False)]

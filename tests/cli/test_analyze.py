@@ -14,8 +14,9 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from agent.cli import app
-from agent.images import read_image
-from agent.labelled import LabelledFrame, write_coco
+from agent.teaching.label_export import write_coco
+from agent.teaching.labels import LabelledFrame
+from agent.vision.images import read_image
 from tests.support.leaves import drawn
 from tests.support.planes import focal_planes
 

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from agent.history.store import History
+from agent.storage.store import History
 from tests.support.commands import stomata, write_config
 from tests.support.readings import make_reading
 

@@ -7,9 +7,9 @@ import pytest
 from typer.testing import CliRunner
 
 from agent.cli import app
-from agent.findings import Status
-from agent.history.store import History
-from agent.reading import FIELDS
+from agent.core.analysis import Status
+from agent.core.reading import FIELDS
+from agent.storage.store import History
 from tests.support.commands import stomata
 from tests.support.readings import make_reading
 

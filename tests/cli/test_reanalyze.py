@@ -1,6 +1,6 @@
 import pytest
 
-from agent.history.reader import reader, records
+from agent.storage.readonly import open_read_only, records
 from tests.support.commands import stomata, write_config
 
 
@@ -19,7 +19,7 @@ def test_stored_frames_become_a_new_series_beside_an_untouched_history(rig, mosq
     def again(name, *options):
         done = stomata("reanalyze", tmp_path / name, "-c", config, *options)
         assert done.exit_code == 0 and done.stderr.count("Skipped") == 1
-        with reader(tmp_path / name) as connection:
+        with open_read_only(tmp_path / name) as connection:
             return records(connection.execute("SELECT * FROM readings"))
 
     same, strict = again("same.db"), again("strict.db", "--min-score", "0.99")

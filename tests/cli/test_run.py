@@ -10,9 +10,9 @@ from pathlib import Path
 import cv2
 import pytest
 
-from agent.images import read_image
 from agent.simulation.leaf import Leaf
 from agent.vision.analyser import Analyser
+from agent.vision.images import read_image
 from tests.support import eventually
 
 STOMATA = Path(sys.executable).with_name("stomata")

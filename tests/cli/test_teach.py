@@ -5,9 +5,12 @@ import pytest
 from typer.testing import CliRunner
 
 from agent.cli import app
-from agent.labelled import Label, LabelledFrame, read_folder, write_coco
 from agent.simulation.leaf import Leaf
+from agent.teaching.label_export import write_coco
+from agent.teaching.label_import import read_folder
+from agent.teaching.labels import LabelledFrame
 from agent.vision.analyser import Analyser
+from tests.support.leaves import labelled
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +21,7 @@ def labels(tmp_path_factory):
         frame = Leaf(seed, (800, 608)).photograph(0.9)
         cv2.imwrite(str(path := folder / f"{seed}.jpg"), frame)
         stomata = analyser.analyse(frame).stomata
-        marks = [Label(stoma.box, None if stoma.openness is None else stoma.openness > 0.3) for stoma in stomata]
+        marks = [labelled(stoma.box, None if stoma.openness is None else stoma.openness > 0.3) for stoma in stomata]
         frames.append(LabelledFrame(path, tuple(marks)))
     write_coco(frames, folder / "coco")
     return folder / "coco"

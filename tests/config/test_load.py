@@ -5,7 +5,7 @@ import pytest
 
 from agent.config import load_config
 from agent.config.reference import reference
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 
 ROOT = Path(__file__).parents[2]
 MINIMAL = 'device_id = "bay-1"\n[[cameras]]\nid = "leaf-1"\nsource = "simulated"\n'

@@ -12,9 +12,9 @@ from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 
 from agent.config.growing import Growing
-from agent.demo.broker import HOST
+from agent.core.reading import FIELDS
 from agent.mqtt.discovery import display_topic
-from agent.reading import FIELDS
+from agent.simulation.demo.broker import HOST
 from tests.support import eventually
 from tests.support.broker import reserved_port
 from tests.support.recipes import FIRMWARE

@@ -8,15 +8,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from agent.capture import modes
+from agent.camera import modes
 from agent.config import load_config
-from agent.demo.broker import HOST
 from agent.doctor import broker, cameras, machine, providers, service
 from agent.mqtt.credentials import Credentials
+from agent.simulation.demo.broker import HOST
 from agent.vision import selftest
 from agent.vision.selftest import ProviderCheck
-from agent.worker.process import Worker
-from tests.capture.test_devices import plug_in
+from agent.worker.process import WorkerProcess
+from tests.camera.test_devices import plug_in
 from tests.support.broker import reserved_port
 from tests.support.commands import stomata, write_config
 
@@ -61,7 +61,7 @@ def test_faults_are_named(doctor, tmp_path):
 
 
 def test_a_sweep_without_a_focus_control_fails(rig, monkeypatch):
-    monkeypatch.setattr(cameras, "Worker", lambda: Worker("tests.support.hardware:FakeBench"))
+    monkeypatch.setattr(cameras, "WorkerProcess", lambda: WorkerProcess("tests.support.hardware:FakeServer"))
     rig.breaks("fixed-focus")
     [check] = said(cameras.configured(rig.config({"focus_sweep": [0, 4]})))
     assert check.startswith("fail") and "has no focus control that works; remove `focus_sweep`" in check

@@ -11,13 +11,14 @@ import pytest
 import typer
 
 from agent.cli import app
-from agent.clock import Clock
 from agent.config import Storage
-from agent.history.labels import Labels, Mark
-from agent.history.lessons import Lessons
-from agent.history.pictures import Pictures
-from agent.history.store import History
-from agent.labelled import LabelledFrame, write_coco
+from agent.core.clock import Clock
+from agent.storage.pictures import Pictures
+from agent.storage.store import History
+from agent.teaching.label_export import write_coco
+from agent.teaching.label_store import Labels
+from agent.teaching.labels import LabelledFrame
+from agent.teaching.lessons import Lessons
 from agent.vision.lesson import Lesson
 from tests.support.commands import stomata, write_config
 from tests.support.leaves import drawn, shipped
@@ -77,7 +78,7 @@ def installation(tmp_path_factory):
     with closing(History(data_dir / "history.db", Clock())) as history:
         stored = Pictures(data_dir, Storage(min_free_mb=0)).add(make_reading(), picture.read_bytes(), None)
         history.add_reading(reading := make_reading(picture=stored), [], None)
-        Labels(history, data_dir).mark(reading.to_dict(), [Mark.of(labels[0])])
+        Labels(history, data_dir).put(reading.to_dict(), labels[:1])
         Lessons(history, data_dir).add(Lesson(shipped().base_hash).to_bytes(), {})
     (folder / "media/usb").mkdir(parents=True)
     assert stomata("backup", f"{folder}{BACKUP}", "--config", config).exit_code == 0

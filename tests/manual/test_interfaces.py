@@ -4,8 +4,8 @@ import re
 from typing import get_args
 
 from agent.advice.alerts import Kind
-from agent.command import Command
-from agent.findings import Status
+from agent.core.analysis import Status
+from agent.core.command import Command
 from tests.support import eventually
 from tests.support.manual import ROOT, examples
 
@@ -62,7 +62,7 @@ def test_statuses_commands_and_alerts_are_all_listed():
 
     assert first_column(table(section("advice.md", "Alerts"))) == {kind.value for kind in Kind}
     source = "".join(file.read_text() for file in ROOT.glob("agent/**/*.py"))
-    raised = {*re.findall(r'alerts\.set\(\s*"(\w+)"', source), "camera_fault", "model_fault"}
+    raised = {*re.findall(r'(?:alerts\.set|set_alert)\(\s*"(\w+)"', source), "camera_fault", "model_fault"}
     assert first_column(table(section("mqtt.md", "Alerts"))) == raised
 
 

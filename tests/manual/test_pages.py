@@ -9,11 +9,11 @@ import pytest
 import tomli
 
 from agent.advice.message import Advice
-from agent.command import Command
 from agent.config import Config
-from agent.findings import Analysis, State, Status, Stoma
-from agent.history.reader import reader
-from agent.reading import FIELDS
+from agent.core.analysis import Analysis, State, Status, Stoma
+from agent.core.command import Command
+from agent.core.reading import FIELDS
+from agent.storage.readonly import open_read_only
 from benchmarks.__main__ import BENCHMARKS
 from tests.support.manual import FENCED, PAGES, ROOT, each, examples
 from tests.support.readings import make_reading
@@ -53,8 +53,8 @@ def test_every_benchmark_is_on_the_page_of_figures():
 def test_sql_gives_rows(text, history, tmp_path):
     now = datetime.now(timezone.utc)
     fill_season(history, now, 2, every_min=60)
-    history.add_reading(make_reading(taken_at=now), [Stoma((0, 0, 40, 30), 0.9, State.MOPEN, 0.2)], None, [1])
-    with reader(tmp_path / "history.db") as connection:
+    history.add_reading(make_reading(taken_at=now), [Stoma((0, 0, 40, 30), 0.9, State.MOPEN, 0.2, 1)], None)
+    with open_read_only(tmp_path / "history.db") as connection:
         assert connection.execute(text).fetchall()
 
 

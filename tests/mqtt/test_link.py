@@ -7,13 +7,13 @@ from queue import SimpleQueue
 import pytest
 
 from agent.config import Mqtt
-from agent.demo.broker import HOST
-from agent.errors import StomataError
-from agent.history.reader import HistoryError
+from agent.core.errors import StomataError
 from agent.mqtt import delivery
 from agent.mqtt.connection import Connection
 from agent.mqtt.credentials import Credentials
 from agent.mqtt.link import Link
+from agent.simulation.demo.broker import HOST
+from agent.storage.readonly import HistoryError
 from tests.support import eventually
 from tests.support.broker import reserved_port
 from tests.support.readings import make_reading

@@ -28,7 +28,9 @@ class Bay:
 
     def restart(self):
         saved = json.loads(json.dumps(self.advisor.save()))
-        self.advisor = Advisor(self.settings, self.cameras, 600, timezone.utc, saved)
+        raised = {(alert.kind, alert.camera): alert.raised for alert in self.alerts}
+        standing = [alert for alert, stands in raised.items() if stands]
+        self.advisor = Advisor(self.settings, self.cameras, 600, timezone.utc, saved, standing=standing)
 
     def run(self, hours, climate, opened=85, **sample):
         """`opened` of 100 stomata, for all cameras or by camera; None takes no picture. Returns each decision."""

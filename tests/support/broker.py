@@ -11,7 +11,7 @@ import threading
 from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 
-from agent.demo.broker import HOST
+from agent.simulation.demo.broker import HOST
 from tests.support import eventually
 
 _reservations = []

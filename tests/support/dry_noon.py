@@ -6,10 +6,11 @@ Run as: python -m tests.support.dry_noon DATA_DIR PORT
 import sys
 from datetime import datetime, timezone
 
-from agent.clock import FastClock
 from agent.config import Config
-from agent.daemon import Daemon
-from agent.service.loop import Part
+from agent.core.clock import FastClock
+from agent.core.part import Part
+from agent.daemon.wiring import Daemon
+from agent.simulation.demo.posing import PosingProcess
 
 CALM, DRY = {"temperature": 23, "humidity": 70}, {"temperature": 29, "humidity": 45}
 
@@ -26,7 +27,7 @@ class Morning(Part):
         if self.daemon.link.connected and air != self.air:
             self.air = air
             self.daemon.link.publish("agent/air", air)
-        self.busy = self.daemon.sensing.climate.humidity_pct != air["humidity"]
+        self.busy = self.daemon.sensors.climate.humidity_pct != air["humidity"]
         if self.daemon.advising.current.humidity_offset_pct == 16:
             self.clock.speed = 1
 
@@ -44,6 +45,6 @@ if __name__ == "__main__":
         "climate": {"temperature": sensor, "humidity": sensor},
     }
     clock = FastClock(datetime(2027, 6, 1, 8, 30, tzinfo=timezone.utc))
-    daemon = Daemon(Config.model_validate(config), clock, lambda _, now: 0.3 if now.hour >= 11 else 0.9)
+    daemon = Daemon(Config.model_validate(config), clock, PosingProcess(lambda: 0.3 if clock.now().hour >= 11 else 0.9))
     daemon.loop.parts.append(Morning(daemon, clock))
     daemon.run()

@@ -9,10 +9,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from agent.capture.microscope import Microscope
-from agent.errors import StomataError
+from agent.camera.microscope import Microscope
+from agent.core.errors import StomataError
 from agent.simulation.leaf import Leaf
-from agent.worker.bench import Bench
+from agent.worker.server import WorkerServer
 from tests.support.planes import focal_planes
 
 
@@ -80,7 +80,7 @@ class FakeStream:
         FakeStream.bus_in_use &= not self._opened
 
 
-class FakeBench(Bench):
+class FakeServer(WorkerServer):
     def source_for(self, camera):
         return Microscope(camera, FakeStream) if camera.live else super().source_for(camera)
 
@@ -96,8 +96,8 @@ class FakeBench(Bench):
         _note("merge")
         return super().merge(anchor)
 
-    def examine(self, camera_id, leaf_id):
+    def analyse(self, leaf_map):
         while _is("model-hangs"):
             _note("model-hangs")
             time.sleep(0.1)
-        return super().examine(camera_id, leaf_id)
+        return super().analyse(leaf_map)

@@ -1,7 +1,7 @@
 from uuid import uuid4
 
-from agent.findings import Analysis, State, Status, Stoma
-from agent.reading import Reading
+from agent.core.analysis import Analysis, State, Status, Stoma
+from agent.core.reading import Reading
 from tests.support.rig import NOON
 
 

@@ -5,11 +5,12 @@ import threading
 from contextlib import closing
 from datetime import datetime, timezone
 
-from agent.clock import FastClock
-from agent.command import Command
 from agent.config import Config
-from agent.daemon import Daemon
-from agent.demo.broker import HOST
+from agent.core.clock import FastClock
+from agent.core.command import Command
+from agent.daemon.wiring import Daemon
+from agent.simulation.demo.broker import HOST
+from agent.worker.process import WorkerProcess
 from tests.support import eventually
 from tests.support.client import Client
 
@@ -41,7 +42,9 @@ class Rig:
         return Config.model_validate(defaults | settings)
 
     def start(self, camera=None, **settings):
-        self.daemon = Daemon(self.config(camera, **settings), self.clock, bench="tests.support.hardware:FakeBench")
+        self.daemon = Daemon(
+            self.config(camera, **settings), self.clock, WorkerProcess("tests.support.hardware:FakeServer")
+        )
         self._thread = threading.Thread(target=self.daemon.run)
         self._thread.start()
         return self
@@ -71,13 +74,13 @@ class Rig:
         return self.reading(number)
 
     def command(self, action, camera=None):
-        self.daemon.messaging.obey(Command(action=action, camera=camera))
+        self.daemon.commands.obey(Command(action=action, camera=camera))
         self.settle()
 
     def settle(self):
         """Waits until the loop has dealt with all that is due."""
         for _ in range(2):
-            eventually(lambda: self.daemon.loop.submit(lambda: not self.daemon.measuring.busy).result(30))
+            eventually(lambda: self.daemon.loop.submit(lambda: not self.daemon.scheduler.busy).result(30))
 
     def alerts(self):
         return {alert["code"] for alert in self.daemon.loop.submit(lambda: self.daemon.alerts.standing).result(30)}

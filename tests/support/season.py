@@ -7,8 +7,8 @@ from uuid import uuid4
 
 from sqlalchemy import insert
 
-from agent.clock import timestamp
-from agent.history import schema
+from agent.core.clock import timestamp
+from agent.storage import schema
 from tests.support.readings import make_reading
 
 STOMATA = 30

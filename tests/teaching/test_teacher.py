@@ -3,17 +3,16 @@ from dataclasses import replace
 import cv2
 import pytest
 
-from agent.evaluation.metrics import Evaluation
-from agent.findings import State, Stoma
-from agent.history.labels import Mark, MarkedFrame
-from agent.labelled import Label, LabelledFrame
-from agent.service.teacher import MOST_FRAMES, chosen_for_study
 from agent.simulation.leaf import Leaf, Specimen
-from agent.teaching.doubt import doubt
-from agent.teaching.teacher import teach
+from agent.teaching.fitting import teach
+from agent.teaching.label_store import StoredFrame
+from agent.teaching.labels import Label, LabelledFrame
+from agent.teaching.suggestions import doubt
+from agent.teaching.teacher import MOST_FRAMES, training_subset
+from agent.training.evaluation.metrics import Evaluation
 from agent.vision.analyser import Analyser
 from agent.vision.lesson import Lesson
-from tests.support.leaves import drawn, shipped
+from tests.support.leaves import drawn, labelled, shipped
 
 
 def saved(folder, name, frame, labels):
@@ -21,7 +20,7 @@ def saved(folder, name, frame, labels):
     return LabelledFrame(folder / f"{name}.png", tuple(labels))
 
 
-def marks(analyser, frame):
+def figures(analyser, frame):
     return Evaluation([(frame, analyser.analyse(cv2.imread(str(frame.path))).stomata)], 0).figures()
 
 
@@ -32,7 +31,7 @@ def gaping(tmp_path_factory):
     for seed in range(1, 6):
         leaf = Leaf(seed, (640, 480), Specimen(stoma_px=48))
         frame, truth = leaf.draw([0.2 if n % 2 else 0.5 for n in range(len(leaf.sites))])
-        labels = [Label((s.x - 24, s.y - 24, s.x + 24, s.y + 24), s.openness > 0.3) for s in truth]
+        labels = [labelled((s.x - 24, s.y - 24, s.x + 24, s.y + 24), s.openness > 0.3) for s in truth]
         frames.append(saved(folder, seed, frame, labels))
     return frames
 
@@ -47,13 +46,13 @@ def test_the_reader_learns_a_new_crop_and_can_forget_it(gaping, outcome, tmp_pat
     assert outcome.reading.before < 0.65 < 0.8 < outcome.reading.after
     (tmp_path / "lesson").write_bytes(outcome.lesson)
     taught = Analyser(lesson=tmp_path / "lesson")
-    assert marks(taught, gaping[4])["state_accuracy"] > marks(shipped(), gaping[4])["state_accuracy"] + 0.2
+    assert figures(taught, gaping[4])["state_accuracy"] > figures(shipped(), gaping[4])["state_accuracy"] + 0.2
     assert taught.model_hash != shipped().model_hash == taught.taught(None).model_hash
 
 
 def test_what_was_learnt_stays_unless_labels_speak_against_it(gaping, outcome):
     def relabelled(is_open):
-        return [replace(f, labels=tuple(Label(a.box, is_open(a)) for a in f.labels)) for f in gaping[:2]]
+        return [replace(f, labels=tuple(labelled(a.box, is_open(a)) for a in f.labels)) for f in gaping[:2]]
 
     taught, learnt = shipped().taught(outcome.lesson), Lesson.from_bytes(outcome.lesson).reader
     boxes_only = teach(taught, relabelled(lambda _: None))
@@ -64,10 +63,10 @@ def test_what_was_learnt_stays_unless_labels_speak_against_it(gaping, outcome):
 
 
 def test_a_large_import_does_not_crowd_out_the_growers_own_labels():
-    graded = (Mark(box=(0, 0, 9, 9), verdict="closed"),)
-    imported = [MarkedFrame(f"imported-{n}", None, "", True, ()) for n in range(500)]
-    own = [MarkedFrame(f"own-{n}", "leaf-1", "", n < 5, graded) for n in range(17)]
-    chosen = chosen_for_study(imported + own)
+    graded = (Label(box=(0, 0, 9, 9), verdict="closed"),)
+    imported = [StoredFrame(f"imported-{n}", None, "", True, ()) for n in range(500)]
+    own = [StoredFrame(f"own-{n}", "leaf-1", "", n < 5, graded) for n in range(17)]
+    chosen = training_subset(imported + own)
     assert len(chosen) == MOST_FRAMES and chosen[-17:] == own
 
 
@@ -76,7 +75,7 @@ def test_the_finder_learns_stomata_that_it_was_unsure_of(tmp_path):
     frames = [saved(tmp_path, seed, *drawn(seed, grass=True, blur=0.04)) for seed in range(1, 6)]
     outcome = teach(timid, frames[:4])
     assert outcome.finding.kept
-    assert marks(timid.taught(outcome.lesson), frames[4])["f1"] > marks(timid, frames[4])["f1"]
+    assert figures(timid.taught(outcome.lesson), frames[4])["f1"] > figures(timid, frames[4])["f1"]
 
 
 def test_labels_that_teach_nothing_leave_the_model_alone(tmp_path):
@@ -105,5 +104,5 @@ def test_an_unusable_lesson_is_reported_and_measuring_goes_on(tmp_path, content,
 
 
 def test_close_calls_come_first():
-    sure, close, faint = (Stoma((0, 0, 1, 1), s, State.SOPEN, o) for s, o in ((0.95, 0.4), (0.95, 0.11), (0.45, 0.4)))
+    sure, close, faint = ({"score": s, "openness": o} for s, o in ((0.95, 0.4), (0.95, 0.11), (0.45, 0.4)))
     assert min(doubt(close), doubt(faint)) > 3 * doubt(sure)

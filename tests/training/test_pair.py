@@ -7,9 +7,10 @@ import torch
 from typer.testing import CliRunner
 
 from agent.cli import app
-from agent.labelled import LabelledFrame, write_yolo
+from agent.teaching.label_export import write_yolo
+from agent.teaching.labels import LabelledFrame
 from agent.training.examples import Field
-from agent.training.pair import finding
+from agent.training.pair import finder_loss
 from agent.training.pair.drawn import DrawnLeaves
 from agent.training.pair.networks import Finder, Reader
 from agent.vision.analyser import Analyser
@@ -26,13 +27,13 @@ def test_training_needs_none_of_the_daemons_libraries():
 
 
 def test_boxes_follow_their_stomata_through_augmentation(monkeypatch):
-    monkeypatch.setattr(finding, "_restyle", lambda frames, _: frames)
+    monkeypatch.setattr(finder_loss, "_restyle", lambda frames, _: frames)
     torch.manual_seed(0)
     examples = next(iter(DrawnLeaves(0, None)))
     tiles, outlines = torch.zeros(16, 640, 640, 4, dtype=torch.uint8), torch.zeros(16, *examples.outlines.shape[1:])
     tiles[:, 300:320, 270:330] = 255
     outlines[:, 0, [Field.X, Field.Y, Field.LENGTH, Field.WIDTH]] = torch.tensor([300.0, 310, 60, 20])
-    frames, boxes, _ = finding.views(tiles, outlines)
+    frames, boxes, _ = finder_loss.views(tiles, outlines)
     whole = [(f[0], box) for f, box in zip(frames, boxes[:, 0], strict=True) if box.min() > 10 and box.max() < 245]
     assert len(whole) >= 5
     for frame, box in whole:

@@ -5,7 +5,8 @@ import torch
 from typer.testing import CliRunner
 
 from agent.cli import app
-from agent.labelled import FOUR_STATES, TWO_STATES, Label, LabelledFrame, write_coco
+from agent.teaching.label_export import write_coco
+from agent.teaching.labels import FOUR_STATES, TWO_STATES, Label, LabelledFrame
 from agent.training.papers import ablation, four_grades
 from agent.training.papers.assignment import Truth, sim_ota, task_aligned
 from agent.training.papers.four_grades import draw_frames

@@ -2,12 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
-from agent.evaluation.metrics import Evaluation
-from agent.findings import State, Status
-from agent.labelled import LabelledFrame, holds_centre, match
+from agent.core.analysis import State, Status
 from agent.simulation.drawing.canvas import Lighting
 from agent.simulation.drawing.leafless import leafless
 from agent.simulation.leaf import Leaf, Specimen
+from agent.teaching.labels import LabelledFrame
+from agent.teaching.matching import holds_centre, match
+from agent.training.evaluation.metrics import Evaluation
 from agent.vision import finder, quality
 from agent.vision.reader import grade
 from tests.support.leaves import drawn, shipped
@@ -37,10 +38,10 @@ def test_a_wrong_remembered_scale_is_corrected():
 
 
 def test_a_usual_field_needs_one_survey_to_find_its_scale(monkeypatch):
-    surveys, survey = [], finder.Finder.survey
-    monkeypatch.setattr(finder.Finder, "survey", lambda *arguments: surveys.append(arguments) or survey(*arguments))
+    maps, score_map = [], finder.Finder.score_map
+    monkeypatch.setattr(finder.Finder, "score_map", lambda *arguments: maps.append(arguments) or score_map(*arguments))
     assert shipped().analyse(drawn()[0]).status is Status.OK
-    assert len(surveys) == 1
+    assert len(maps) == 1
 
 
 def test_grey_is_the_mean_of_the_colours_in_every_strip():
@@ -56,9 +57,9 @@ def test_earlier_frames_change_nothing():
 
 def test_seams_neither_double_nor_lose_stomata(monkeypatch):
     grey = quality.to_grey(drawn()[0])
-    whole = shipped().finder.survey(grey, 0.8).finds(0.6)
+    whole = shipped().finder.score_map(grey, 0.8).detections(0.6)
     monkeypatch.setattr(finder, "TILE", 256)
-    tiled = shipped().finder.survey(grey, 0.8).finds(0.5)
+    tiled = shipped().finder.score_map(grey, 0.8).detections(0.5)
     distances = np.linalg.norm(whole.centres[:, None] - tiled.centres, axis=2)
     assert len(whole.scores) > 20
     assert ((distances < 15).sum(1) == 1).all()

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from agent.findings import Status
+from agent.core.analysis import Status
 from agent.vision.depth import merge
 from tests.support.leaves import drawn, shipped
 from tests.support.planes import focal_planes

@@ -6,10 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from agent.cli import app
-from agent.errors import StomataError
-from agent.findings import State, Status
-from agent.labelled import LabelledFrame
-from agent.teaching.teacher import teach
+from agent.core.analysis import State, Status
+from agent.core.errors import StomataError
+from agent.teaching.fitting import teach
+from agent.teaching.labels import LabelledFrame
 from agent.vision.analyser import Analyser
 from agent.vision.detector import Detector
 from tests.support.exports import LAYOUTS, write_export

@@ -2,11 +2,11 @@
 
 import pytest
 
-from agent.evaluation.metrics import Evaluation
-from agent.findings import Status
-from agent.images import read_image
-from agent.labelled import read_folder
+from agent.core.analysis import Status
+from agent.teaching.label_import import read_folder
+from agent.training.evaluation.metrics import Evaluation
 from agent.vision.calibration import micrometer_pitch
+from agent.vision.images import read_image
 from tests.support.leaves import shipped
 
 

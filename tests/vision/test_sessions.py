@@ -9,7 +9,7 @@ import onnx
 import onnxruntime
 import pytest
 
-from agent.errors import StomataError
+from agent.core.errors import StomataError
 from agent.vision import finder, selftest, sessions
 from agent.vision.analyser import Analyser
 from agent.vision.networks import SHIPPED, Networks

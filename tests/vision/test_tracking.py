@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 
-from agent.findings import State, Stoma
+from agent.core.analysis import State, Stoma
 from agent.vision.tracking import Tracker, Tracks
 
 SIZE = (1200, 900)

@@ -4,7 +4,7 @@ from io import BytesIO
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
-from agent.reading import FIELDS
+from agent.core.reading import FIELDS
 
 
 def test_the_api_and_metrics_show_what_is_stored(serve, rig):

@@ -3,8 +3,8 @@ from base64 import b64encode
 
 import pytest
 
-from agent.daemon import Daemon
-from agent.errors import StomataError
+from agent.core.errors import StomataError
+from agent.daemon.wiring import Daemon
 from tests.support import eventually
 
 PAUSE = "/actions/command", {"action": "pause"}

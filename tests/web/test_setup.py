@@ -1,7 +1,7 @@
 import pytest
 
-from agent.findings import Analysis, State, Status, Stoma
-from agent.service.optics import judge
+from agent.camera.optics import judge
+from agent.core.analysis import Analysis, State, Status, Stoma
 from tests.support import eventually
 
 PREVIEW = "cameras/leaf-1/preview"

@@ -5,7 +5,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from agent.labelled import read_folder
+from agent.teaching.label_import import read_folder
 from tests.support import eventually
 
 

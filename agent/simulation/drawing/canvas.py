@@ -22,10 +22,10 @@ class Canvas:
     def copy(self) -> "Canvas":
         return Canvas(self.tone.copy(), self.pigment.copy(), self.height.copy())
 
-    def around(self, x: float, y: float, angle: float, length_px: float, reach: float = 1.0) -> "Patch":
+    def around(self, x: float, y: float, angle: float, length_px: float, radius: float = 1.0) -> "Patch":
         rows, columns = self.tone.shape
-        left, right = np.clip([round(x - reach * length_px), round(x + reach * length_px)], 0, columns)
-        top, bottom = np.clip([round(y - reach * length_px), round(y + reach * length_px)], 0, rows)
+        left, right = np.clip([round(x - radius * length_px), round(x + radius * length_px)], 0, columns)
+        top, bottom = np.clip([round(y - radius * length_px), round(y + radius * length_px)], 0, rows)
         dx = (np.arange(left, right, dtype=np.float32) + 0.5 - float(x)) / float(length_px)
         dy = (np.arange(top, bottom, dtype=np.float32)[:, None] + 0.5 - float(y)) / float(length_px)
         cos, sin = float(np.cos(angle)), float(np.sin(angle))

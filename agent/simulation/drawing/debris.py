@@ -16,7 +16,7 @@ def scatter(rng: Rng, canvas: Canvas, unit: float, lighting: Lighting) -> None:
             size = log_uniform(rng, smallest, largest)
             for _ in range(int(rows * columns / unit**2 * log_uniform(rng, 0.004, 0.05) / size) + 1):
                 place = rng.uniform(0, columns), rng.uniform(0, rows), rng.uniform(0, 2 * np.pi)
-                paint(rng, canvas.around(*place, unit * size * rng.uniform(0.6, 1.4), reach=0.7), shine)
+                paint(rng, canvas.around(*place, unit * size * rng.uniform(0.6, 1.4), radius=0.7), shine)
 
 
 def _droplet(rng: Rng, patch: Patch, shine: int) -> None:

@@ -17,8 +17,8 @@ def leafless(seed: int, size: tuple[int, int]) -> np.ndarray:
     kind = rng.choice(["ruler", "mesh", "dots", "print", "print", "fibres", "plain", "plain"])
     for n, at in enumerate(range(0, max(size), pitch)):
         if kind == "ruler":
-            reach = int(unit * (1 + (n % 5 == 0) + (n % 10 == 0)))
-            cv2.line(marks, (at, size[1] // 2 - reach), (at, size[1] // 2 + reach), 255, stroke, cv2.LINE_AA)
+            radius = int(unit * (1 + (n % 5 == 0) + (n % 10 == 0)))
+            cv2.line(marks, (at, size[1] // 2 - radius), (at, size[1] // 2 + radius), 255, stroke, cv2.LINE_AA)
         elif kind == "mesh":
             marks[at : at + stroke] = marks[:, at : at + stroke] = 255
         elif kind == "dots":

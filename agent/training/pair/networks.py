@@ -51,8 +51,8 @@ class Finder(nn.Module):
         fine = self.fine(self.normalise(frames))
         mixed = self.neck(fine + functional.interpolate(self.coarse(fine), scale_factor=2.0))
         features = self.score_branch(mixed)
-        reach = self.last["box"](self.box_branch(mixed)).float() * STRIDE + WORKING_LENGTH / 2
-        return self.last["score"](features).float(), reach, features
+        distances = self.last["box"](self.box_branch(mixed)).float() * STRIDE + WORKING_LENGTH / 2
+        return self.last["score"](features).float(), distances, features
 
 
 class Standardise(nn.Module):

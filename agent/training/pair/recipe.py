@@ -10,18 +10,18 @@ import onnx
 import torch
 from torch import Tensor
 
-from agent.labelled import LabelledFrame
-from agent.quantization.graphs import INTEGER_OPS, quantize
+from agent.teaching.labels import LabelledFrame
 from agent.training.examples import Examples, Field, join
 from agent.training.export import write_onnx
 from agent.training.fit import Budget, fit, load_weights, prepare
 from agent.training.learner import AdamW, Learner
-from agent.training.pair import finding, reading
+from agent.training.pair import finder_loss, reader_loss
 from agent.training.pair.cutouts import Cutouts
 from agent.training.pair.drawn import DrawnLeaves
 from agent.training.pair.networks import Finder, Reader
 from agent.training.pair.supply import Supply
 from agent.training.pool import Pool
+from agent.training.quantization.graphs import INTEGER_OPS, quantize
 from agent.training.real import real_sources
 
 CALIBRATION_VIEWS = 64
@@ -69,14 +69,14 @@ def _learners(sources: list[Examples], start: Sequence[Path], rate: float | None
     tiles = Pool(real.tiles, real.outlines, tile_weights, room, device)
     patches = Pool(real.patches, real.pores, _patch_weights(real.pores), 16 * room, device)
     parts = {
-        "finder": (Finder(), finding.finder_loss, tiles, batch),
-        "reader": (Reader(), reading.reader_loss, patches, 4 * batch),
+        "finder": (Finder(), finder_loss.finder_loss, tiles, batch),
+        "reader": (Reader(), reader_loss.reader_loss, patches, 4 * batch),
     }
     learners = {}
     for name, (network, loss, pool, size) in parts.items():
         load_weights(network, [folder / f"{name}.pt" for folder in start])
-        descent = AdamW(rate or 3e-3 * min(1, math.sqrt(size / 256)))
-        learners[name] = Learner(network, loss, pool, size, descent, replay=True)
+        optimizer = AdamW(rate or 3e-3 * min(1, math.sqrt(size / 256)))
+        learners[name] = Learner(network, loss, pool, size, optimizer, replay=True)
     return learners
 
 
@@ -92,10 +92,10 @@ def _calibration_samples(examples: Examples) -> dict[str, list[Tensor]]:
     torch.manual_seed(0)
     tiles = torch.randint(len(examples.tiles), (CALIBRATION_VIEWS,)).numpy()
     patches = torch.randint(len(examples.patches), (16 * CALIBRATION_VIEWS,)).numpy()
-    frames = finding.views(torch.from_numpy(examples.tiles[tiles]), torch.from_numpy(examples.outlines[tiles]))[0]
+    frames = finder_loss.views(torch.from_numpy(examples.tiles[tiles]), torch.from_numpy(examples.outlines[tiles]))[0]
     return {
         "finder": list(frames.split(1)),
-        "reader": list(reading.views(torch.from_numpy(examples.patches[patches]))[1].split(64)),
+        "reader": list(reader_loss.views(torch.from_numpy(examples.patches[patches]))[1].split(64)),
     }
 
 

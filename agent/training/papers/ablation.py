@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent.evaluation.marking import LOWEST_SCORE
-from agent.evaluation.metrics import Evaluation
-from agent.findings import State, Stoma
-from agent.images import read_image
-from agent.labelled import LabelledFrame
+from agent.core.analysis import State, Stoma
+from agent.teaching.labels import LabelledFrame
+from agent.training.evaluation.evaluate import LOWEST_SCORE
+from agent.training.evaluation.metrics import Evaluation
 from agent.training.fit import Budget
 from agent.training.papers.presets import Preset
 from agent.training.papers.recipe import train
 from agent.vision.detector import Detector
-from agent.vision.finder import Finds
+from agent.vision.finder import Detections
+from agent.vision.images import read_image
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ VARIANTS = (
 
 
 def ablate(
-    learning: Sequence[LabelledFrame], marking: Sequence[LabelledFrame], base: Preset, steps: int, out: Path
+    training: Sequence[LabelledFrame], held_out: Sequence[LabelledFrame], base: Preset, steps: int, out: Path
 ) -> Iterator[dict[str, str | float | None]]:
     """A row for each variant, from its INT8 file. Finished trainings in `out` are not repeated."""
     for variant in VARIANTS:
         folder = out / "-".join([*(f"{key}-{value}" for key, value in variant.changes.items()), f"seed-{variant.seed}"])
-        model = train(learning, replace(base, **variant.changes), folder, Budget(steps=steps), (), variant.seed)
-        yield {"variant": variant.name, "published": variant.published} | _figures(model, marking)
+        model = train(training, replace(base, **variant.changes), folder, Budget(steps=steps), (), variant.seed)
+        yield {"variant": variant.name, "published": variant.published} | _figures(model, held_out)
 
 
 def _figures(model: Path, frames: Sequence[LabelledFrame]) -> dict[str, float | None]:
@@ -63,6 +63,6 @@ def _figures(model: Path, frames: Sequence[LabelledFrame]) -> dict[str, float | 
     return Evaluation(results, detector.min_score).figures() | {"finds": kept, "removed_by_ex_nms": doubles}
 
 
-def _stomata(finds: Finds) -> list[Stoma]:
+def _stomata(finds: Detections) -> list[Stoma]:
     rows = zip(finds.boxes.tolist(), finds.scores.tolist(), finds.states, strict=True)
     return [Stoma(tuple(box), score, state or State.UNREADABLE, None) for box, score, state in rows]

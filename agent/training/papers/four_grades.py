@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from agent.images import encode_jpeg
-from agent.labelled import FOUR_STATES, Label, LabelledFrame
 from agent.simulation.leaf import Leaf, Specimen
+from agent.teaching.labels import FOUR_STATES, Label, LabelledFrame
+from agent.vision.images import encode_jpeg
 
-SEEDS = range(48), range(48, 60)  # to learn from, and to mark on
+SEEDS = range(48), range(48, 60)  # to learn from, and to evaluate on
 SIZE = 640, 480
 STOMA_PX = 38
 OPENNESS = (0.0, 0.03), (0.12, 0.18), (0.24, 0.31), (0.40, 0.55)  # of each grade, clear of its neighbours

@@ -1,4 +1,4 @@
-"""What the papers' detectors are marked on. A stoma of unknown state is left out of the class loss."""
+"""What the papers' detectors are scored on. A stoma of unknown state is left out of the class loss."""
 
 import torch
 from torch import Tensor
@@ -19,8 +19,8 @@ def yolov8_loss(guesses: Guesses, truth: Truth, labelled: Tensor, box_loss: BoxL
     judged = torch.where(chosen, classes.any(2), labelled)
     kind = _cross_entropy(guesses.classes, classes * weight[..., None], judged[..., None])
     box = 1 - getattr(Overlap(guesses.boxes[chosen], boxes[chosen]), box_loss)
-    reach = torch.cat([guesses.centres - boxes[..., :2], boxes[..., 2:] - guesses.centres], 2) / guesses.strides
-    spread = distribution_focal_loss(guesses.raw[chosen].unflatten(1, (4, BINS)), reach[chosen]).mean(1)
+    distances = torch.cat([guesses.centres - boxes[..., :2], boxes[..., 2:] - guesses.centres], 2) / guesses.strides
+    spread = distribution_focal_loss(guesses.raw[chosen].unflatten(1, (4, BINS)), distances[chosen]).mean(1)
     return (
         NOMINAL_BATCH * (0.5 * kind + ((7.5 * box + 1.5 * spread) * weight[chosen]).sum()) / weight.sum().clamp(min=1)
     )

@@ -65,10 +65,10 @@ class PaperDetector(nn.Module):
             middle, half = centres + raw[..., :2] * strides, raw[..., 2:4].clamp(max=8).exp() * strides / 2
             boxes = torch.cat([middle - half, middle + half], 2)
         else:
-            reach = (raw.reshape(len(raw), -1, 4, BINS).softmax(3) * torch.arange(BINS, device=raw.device).float()).sum(
-                3
-            )
-            boxes = torch.cat([centres - reach[..., :2] * strides, centres + reach[..., 2:] * strides], 2)
+            distances = (
+                raw.reshape(len(raw), -1, 4, BINS).softmax(3) * torch.arange(BINS, device=raw.device).float()
+            ).sum(3)
+            boxes = torch.cat([centres - distances[..., :2] * strides, centres + distances[..., 2:] * strides], 2)
         return Guesses(centres, strides, boxes, classes, raw)
 
 

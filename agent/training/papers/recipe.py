@@ -9,9 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agent.labelled import LabelledFrame, states_of
-from agent.picture_files import upright_size
-from agent.quantization.detectors import quantize_detector
+from agent.teaching.labels import LabelledFrame, states_of
 from agent.training.examples import Examples, Field, join
 from agent.training.export import write_onnx
 from agent.training.fit import Budget, fit, load_weights, prepare
@@ -21,7 +19,9 @@ from agent.training.papers.networks import PaperDetector
 from agent.training.papers.presets import Preset
 from agent.training.papers.views import views
 from agent.training.pool import Pool
+from agent.training.quantization.detectors import quantize_detector
 from agent.training.real import frame_examples
+from agent.vision.picture_files import upright_size
 
 COARSEST_STRIDE = 32
 STOMATA_ACROSS = 3  # the width of a view on a CPU, where whole frames are too slow
@@ -46,11 +46,11 @@ def train(
         with half_precision(pictures):
             guesses = network.guess(pictures.contiguous(memory_format=torch.channels_last))
         across, down = guesses.centres.long().unbind(1)
-        marking = yolox_loss if network.yolox else yolov8_loss
-        return marking(guesses, truth, labelled[:, down, across], preset.box_loss)
+        loss_of = yolox_loss if network.yolox else yolov8_loss
+        return loss_of(guesses, truth, labelled[:, down, across], preset.box_loss)
 
-    descent = Sgd(preset.rate, preset.momentum, preset.weight_decay)
-    learner = Learner(network, loss, pool, preset.batch, descent)
+    optimizer = Sgd(preset.rate, preset.momentum, preset.weight_decay)
+    learner = Learner(network, loss, pool, preset.batch, optimizer)
     fit({"detector": learner}, out, budget, frames, asdict(preset) | {"seed": seed})
 
     columns, rows = (_rounded(median(preset.side * size[axis] / max(size) for size in sizes)) for axis in (0, 1))

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from agent.findings import State
+from agent.core.analysis import State
 from agent.training import augment
-from agent.training.augment import Dice
+from agent.training.augment import Randomizer
 from agent.training.examples import TILE_PX, Field
 from agent.training.papers.assignment import Truth
 from agent.vision.exports import PADDING
@@ -20,10 +20,10 @@ VISIBLE = 0.4  # a stoma with less of itself in view is neither to be found nor 
 @torch.no_grad()
 def views(tiles: Tensor, outlines: Tensor, side: int, states: Sequence[State]) -> tuple[Tensor, Truth, Tensor]:
     """RGB pictures (0 to 1), their stomata, and a map of where every stoma has a box."""
-    dice, tiles = Dice(tiles, spared=0.5), tiles.permute(0, 3, 1, 2)
-    flips = torch.diag_embed((dice.uniform(-1, 1, 2).flatten(1) > 0) * 2.0 - 1)
-    to_source = torch.where(dice.chance(0.5)[:, 0], flips, flips.flip(1)) * dice.log_uniform(1 / ZOOM, ZOOM)[:, 0]
-    centre = _centres(outlines, side, dice)
+    random, tiles = Randomizer(tiles, spared=0.5), tiles.permute(0, 3, 1, 2)
+    flips = torch.diag_embed((random.uniform(-1, 1, 2).flatten(1) > 0) * 2.0 - 1)
+    to_source = torch.where(random.chance(0.5)[:, 0], flips, flips.flip(1)) * random.log_uniform(1 / ZOOM, ZOOM)[:, 0]
+    centre = _centres(outlines, side, random)
     window = min(TILE_PX, round(ZOOM * side) + 4)  # turning whole tiles into floats would take a third of a step
     corners = (centre - window / 2).clamp(0, TILE_PX - window).long()
     windows = [tile[:, y : y + window, x : x + window] for tile, (x, y) in zip(tiles, corners.tolist(), strict=True)]
@@ -31,8 +31,8 @@ def views(tiles: Tensor, outlines: Tensor, side: int, states: Sequence[State]) -
     sampled = functional.grid_sample(torch.stack(windows).float(), grid, "bilinear", "border", False)
     outside = (grid.abs() > 1).any(3)[:, None]
 
-    pictures = sampled[:, :3].flip(1) * dice.log_uniform(0.7, 1.2) * dice.uniform(0.93, 1.07, 3)
-    pictures = torch.lerp(pictures, functional.avg_pool2d(pictures, 3, 1, 1), dice.uniform(0, 1) * dice.harm(0.4))
+    pictures = sampled[:, :3].flip(1) * random.log_uniform(0.7, 1.2) * random.uniform(0.93, 1.07, 3)
+    pictures = torch.lerp(pictures, functional.avg_pool2d(pictures, 3, 1, 1), random.uniform(0, 1) * random.harm(0.4))
     pictures = pictures.masked_fill(outside, PADDING).clamp(0, 255) / 255
 
     boxes = augment.boxes_in_view(outlines, to_source, centre, side)
@@ -47,14 +47,14 @@ def views(tiles: Tensor, outlines: Tensor, side: int, states: Sequence[State]) -
     return pictures, Truth(seen.take_along_dim(order, 1), classes, share.gather(1, order[..., 0]) >= VISIBLE), labelled
 
 
-def _centres(outlines: Tensor, side: int, dice: Dice) -> Tensor:
+def _centres(outlines: Tensor, side: int, random: Randomizer) -> Tensor:
     """Most lie near a stoma, since a small view taken anywhere often holds none."""
     draw = torch.rand_like(outlines[..., 0]) * (outlines[..., Field.LENGTH] > 0)
     stoma = outlines.take_along_dim(draw.argmax(1)[:, None, None], 1)[:, 0]
-    near = stoma[:, :2] + dice.uniform(-0.35, 0.35, 2).flatten(1) * side
-    chosen = dice.chance(0.8).flatten(1) & (stoma[:, Field.LENGTH, None] > 0)
+    near = stoma[:, :2] + random.uniform(-0.35, 0.35, 2).flatten(1) * side
+    chosen = random.chance(0.8).flatten(1) & (stoma[:, Field.LENGTH, None] > 0)
     slack = max(TILE_PX - 0.75 * side, 0.2 * side) / 2
-    anywhere = TILE_PX / 2 + dice.uniform(-slack, slack, 2).flatten(1)
+    anywhere = TILE_PX / 2 + random.uniform(-slack, slack, 2).flatten(1)
     return torch.where(chosen, near.clamp(TILE_PX / 2 - slack, TILE_PX / 2 + slack), anywhere)
 
 

@@ -1,1 +1,0 @@
-"""Marks a model against labelled pictures."""

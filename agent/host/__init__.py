@@ -1,1 +1,0 @@
-"""What the agent asks of the machine that it runs on."""

@@ -1,1 +1,0 @@
-"""The parts of the running daemon, and the loop that drives them."""

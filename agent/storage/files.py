@@ -1,0 +1,26 @@
+"""Files that the database refers to."""
+
+import os
+from pathlib import Path
+
+from agent.core.errors import StomataError
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    try:
+        write_through(path.with_name(f".{path.name}.partial"), path, data)
+    except OSError as error:
+        raise StomataError(f"Cannot store {path}: {error.strerror}") from error
+
+
+def write_through(partial: Path, path: Path, data: bytes) -> None:
+    """After a power cut the file is complete or absent."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

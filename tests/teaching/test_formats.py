@@ -1,0 +1,97 @@
+import json
+
+import pytest
+from PIL import Image
+
+from agent.core.errors import StomataError
+from agent.teaching.label_export import write_coco, write_yolo
+from agent.teaching.label_import import read_folder
+from agent.teaching.labels import Label, LabelledFrame
+
+LABELS = (Label((20, 10, 60, 50), "closed"), Label((100, 20, 150, 60), "mopen"))
+VOC = "".join(
+    f"<object><name>{name}</name><bndbox><xmin>{a}</xmin><ymin>{b}</ymin><xmax>{c}</xmax><ymax>{d}</ymax></bndbox></object>"
+    for name, (a, b, c, d) in (("Closed_Stomata", LABELS[0].box), ("mopen", LABELS[1].box))
+)
+YOLO = "1 0.2 0.3 0.2 0.4\n0 0.625 0.4 0.25 0.4\n\n"
+COCO = {
+    "images": [{"id": 0, "file_name": "leaf.jpg"}],
+    "categories": [{"id": 0, "name": "my-project"}, {"id": 1, "name": "close"}, {"id": 2, "name": "MOpen"}],
+    "annotations": [
+        {"image_id": 0, "category_id": 1, "bbox": [20, 10, 40, 40]},
+        {"image_id": 0, "category_id": 2, "bbox": [100, 20, 50, 40]},
+    ],
+}
+EXPORTS = {
+    "labelImg VOC": ("leaf.jpg", {"leaf.xml": f"<annotation>{VOC}</annotation>"}),
+    "VOC folders": ("JPEGImages/leaf.jpg", {"Annotations/leaf.xml": f"<annotation>{VOC}</annotation>"}),
+    "labelImg YOLO": ("leaf.jpg", {"leaf.txt": YOLO, "classes.txt": "mopen\nclose\n"}),
+    "Roboflow YOLO": (
+        "train/images/leaf.jpg",
+        {"train/labels/leaf.txt": YOLO, "data.yaml": "names: ['mopen', 'close']"},
+    ),
+    "Roboflow outlines": (
+        "train/leaf.jpg",
+        {"train/leaf.txt": "1 .1 .3 .2 .1 .3 .3 .2 .5\n0 .625 .4 .25 .4", "train/_darknet.labels": "mopen\nclose"},
+    ),
+    "Ultralytics": (
+        "images/val/leaf.jpg",
+        {"labels/val/leaf.txt": YOLO, "data.yaml": "names:\n  0: mopen\n  1: close"},
+    ),
+    "Roboflow COCO": ("train/leaf.jpg", {"train/_annotations.coco.json": json.dumps(COCO)}),
+    "CVAT COCO": ("images/leaf.jpg", {"annotations/instances_default.json": json.dumps(COCO)}),
+}
+
+
+def lay_out(folder, picture, files, saved=lambda text: text.encode()):
+    for name in (picture, *files):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    Image.new("RGB", (200, 100)).save(folder / picture)
+    for name, text in files.items():
+        (folder / name).write_bytes(saved(text))
+    return folder / picture
+
+
+def rounded(frame):
+    return [([round(edge) for edge in label.box], label.name) for label in frame.labels]
+
+
+@pytest.mark.parametrize(
+    "saved", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")], ids=["Unix", "Windows"]
+)
+@pytest.mark.parametrize("tool", EXPORTS)
+def test_each_tools_export_reads_the_same(tmp_path, tool, saved):
+    picture = lay_out(tmp_path, *EXPORTS[tool], saved)
+    (frame,) = read_folder(tmp_path)
+    assert (frame.path, rounded(frame)) == (picture, rounded(LabelledFrame(picture, LABELS)))
+
+
+@pytest.mark.parametrize("write", [write_coco, write_yolo])
+def test_exports_read_back_although_pictures_share_a_name(tmp_path, write):
+    frames = [LabelledFrame(lay_out(tmp_path / str(n), "leaf.jpg", {}), LABELS[n:]) for n in (0, 1)]
+    write(frames, tmp_path / "out")
+    assert sorted(map(rounded, read_folder(tmp_path / "out"))) == sorted(map(rounded, frames))
+
+
+def test_coco_keeps_what_was_not_labelled_and_what_was_rejected(tmp_path):
+    write_coco([LabelledFrame(lay_out(tmp_path, "leaf.jpg", {}), (), False, ((1, 2, 30, 40),))], tmp_path / "out")
+    (frame,) = read_folder(tmp_path / "out")
+    assert (frame.exhaustive, frame.rejected) == (False, ((1, 2, 30, 40),))
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({}, "no labelled pictures"),
+        ({"leaf.txt": YOLO}, "need a classes.txt"),
+        ({"leaf.txt": YOLO, "classes.txt": "open\nhair"}, "'hair' is unknown: rename it"),
+        ({"leaf.txt": YOLO, "classes.txt": "open"}, "class 1 is not among"),
+        ({"leaf.txt": "0 40 30 40 40", "classes.txt": "open"}, "not in fractions"),
+        ({"leaf.xml": "<annotation>"}, "cannot be read as Pascal VOC"),
+        ({"labels.json": "{}"}, "'categories' is missing"),
+    ],
+)
+def test_bad_labels_name_their_cause(tmp_path, files, cause):
+    lay_out(tmp_path, "leaf.jpg", files)
+    with pytest.raises(StomataError, match=cause):
+        read_folder(tmp_path)
