@@ -21,6 +21,7 @@ _FAULTS = {
     Status.NO_LEAF: "No stomata are seen. Focus on the underside of a leaf. If you can see them, teach the model.",
     Status.TOO_SMALL: "The stomata are too small for their pores to be read. Zoom in.",
     Status.BLURRED: "The pores are blurred. Adjust the focus, and hold the leaf flat.",
+    Status.UNRESOLVED: "Stomata can be counted, but their pores cannot be made out. Adjust the focus, or zoom in.",
     Status.TOO_FEW: "Too few stomata can be read. Move away from veins, refocus, or zoom out a little.",
 }
 

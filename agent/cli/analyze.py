@@ -68,7 +68,7 @@ def analyze(
 
 
 def _as_json(image: Path, analysis: Analysis) -> str:
-    stomata = [{name: value for name, value in vars(stoma).items() if name != "track"} for stoma in analysis.stomata]
+    stomata = [stoma.to_dict() for stoma in analysis.stomata]
     return json.dumps({"image": str(image), **analysis.summary(), "stomata": stomata})
 
 

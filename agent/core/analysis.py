@@ -1,10 +1,13 @@
 """What was seen in one frame. Plain values, so that every part can share them without importing OpenCV."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import Enum
 from math import sqrt
 from statistics import fmean
+from typing import Any
+
+from agent.core.pore import Pore
 
 Box = tuple[float, float, float, float]
 
@@ -31,6 +34,7 @@ class Status(Word):
     TOO_FEW = "too_few"
     CAMERA_FAULT = "camera_fault"
     MODEL_FAULT = "model_fault"
+    UNRESOLVED = "unresolved"
 
 
 class State(Word):
@@ -69,6 +73,16 @@ class Stoma:
     state: State
     openness: float | None  # pore width over pore length
     track: int | None = None  # on a followed leaf, the same number for the same stoma
+    pore: Pore | None = None  # None where it is unreadable, or the model has only states
+
+    def to_dict(self, um_per_px: float | None = None) -> dict[str, Any]:
+        """With the names of the view `stomata`."""
+        flat = {name: getattr(self, name) for name in ("box", "score", "state", "openness", "track")}
+        flat |= {f"pore_{field.name}": getattr(self.pore, field.name, None) for field in fields(Pore)}
+        if um_per_px:
+            for name, power in ("pore_length_px", 1), ("pore_width_px", 1), ("pore_area_px2", 2):
+                flat[name.replace("px", "um")] = flat[name] and rounded(flat[name] * um_per_px**power)
+        return flat
 
 
 @dataclass(frozen=True)
@@ -79,6 +93,8 @@ class Following:
     drift_px: float | None = None  # how far the leaf has moved since the frame before
     pairs: int = 0  # stomata read in both
     change: float | None = None  # of the open ratio among those
+    relative_opening: float | None = None  # how wide the pores are against their own widest
+    relative_opening_error: float | None = None  # one standard error
 
 
 @dataclass(frozen=True)
@@ -89,7 +105,9 @@ class Analysis:
     stoma_px: float | None = None  # typical stoma length; passing it to the next analysis skips the search for scale
     brightness: float | None = None  # mean grey level, 0 to 1
     sharpness: float | None = None  # higher is sharper; comparable only within one scene
+    density_per_px2: float | None = None  # wherever the stomata could be counted
     following: Following = Following()
+    openness_error: float | None = None  # one standard error of `mean_openness`
 
     def count(self, *states: State) -> int:
         return sum(stoma.state in states for stoma in self.stomata)
@@ -121,15 +139,31 @@ class Analysis:
         measured = [stoma.openness for stoma in self.stomata if stoma.openness is not None]
         return fmean(measured) if measured and self.status is Status.OK else None
 
-    def summary(self) -> dict[str, str | float | None]:
+    @property
+    def mean_pore_width_px(self) -> float | None:
+        widths = [stoma.pore.width_px for stoma in self.stomata if stoma.pore]
+        return fmean(widths) if widths and self.status is Status.OK else None
+
+    def summary(self, um_per_px: float | None = None) -> dict[str, str | float | None]:
         """The fields that `analyze` and a reading have in common."""
-        ratio = self.open_ratio
+        width_px, density = self.mean_pore_width_px, self.density_per_px2
         return {
             "status": self.status.value,
             "total": len(self.stomata),
             "open": self.open,
             "closed": self.closed,
             "unreadable": self.count(State.UNREADABLE),
-            "open_ratio": None if ratio is None else round(ratio, 3),
+            "open_ratio": rounded(self.open_ratio),
+            "mean_openness": rounded(self.mean_openness),
+            "mean_openness_error": rounded(self.openness_error, 4),
+            "mean_pore_width_px": rounded(width_px, 2),
+            "mean_pore_width_um": rounded(width_px * um_per_px) if um_per_px and width_px is not None else None,
+            "relative_opening": rounded(self.following.relative_opening),
+            "relative_opening_error": rounded(self.following.relative_opening_error),
+            "density_per_mm2": rounded(density * 1e6 / um_per_px**2, 1) if um_per_px and density else None,
             "analysis_ms": round(self.analysis_ms, 1),
         }
+
+
+def rounded(value: float | None, digits: int = 3) -> float | None:
+    return None if value is None else round(float(value), digits)

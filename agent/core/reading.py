@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from agent.core.analysis import Analysis, State, Status
+from agent.core.analysis import Analysis, State, Status, rounded
 from agent.core.clock import parse_timestamp, timestamp
 
 
@@ -51,23 +51,29 @@ class Reading:
     clock_trusted: int = 1
     fault: str | None = None
     picture: str | None = None
+    mean_openness_error: float | None = None
+    mean_pore_width_px: float | None = None
+    mean_pore_width_um: float | None = None
+    relative_opening: float | None = None
+    relative_opening_error: float | None = None
+    um_per_px: float | None = None
 
     @classmethod
-    def of(cls, analysis: Analysis, **circumstances: Any) -> "Reading":
+    def of(cls, analysis: Analysis, um_per_px: float | None = None, **circumstances: Any) -> "Reading":
         low, high = analysis.ratio_interval or (None, None)
         measured: dict[str, Any] = {
-            **analysis.summary(),
+            **analysis.summary(um_per_px),
+            "um_per_px": um_per_px,
             **{grade.value: analysis.count(grade) for grade in (State.SOPEN, State.MOPEN, State.LOPEN)},
             "status": analysis.status,
             "status_code": analysis.status.code,
-            "open_ratio_low": _rounded(low),
-            "open_ratio_high": _rounded(high),
-            "mean_openness": _rounded(analysis.mean_openness),
+            "open_ratio_low": rounded(low),
+            "open_ratio_high": rounded(high),
             "followed": analysis.following.pairs,
             "open_ratio_change": analysis.following.change,
             "drift_px": analysis.following.drift_px,
-            "brightness": _rounded(analysis.brightness),
-            "sharpness": _rounded(analysis.sharpness, 5),
+            "brightness": rounded(analysis.brightness),
+            "sharpness": rounded(analysis.sharpness, 5),
         }
         return cls(**measured | circumstances)
 
@@ -82,7 +88,3 @@ class Reading:
 
 
 FIELDS = tuple(field.name for field in fields(Reading))
-
-
-def _rounded(value: float | None, digits: int = 3) -> float | None:
-    return None if value is None else round(float(value), digits)

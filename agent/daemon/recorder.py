@@ -14,7 +14,7 @@ from agent.advice.values import Climate
 from agent.camera.capture import Frame
 from agent.camera.scales import Scales
 from agent.config import Camera, Config
-from agent.core.analysis import Status, Stoma
+from agent.core.analysis import Stoma
 from agent.core.clock import Clock
 from agent.core.part import Dispatcher, Part
 from agent.core.reading import Reading
@@ -133,16 +133,13 @@ class Recorder(Part):
         camera, frame = self._scales.calibrated(measurement.camera), measurement.frame
         analysis, model_hash = measurement.analysed.analysis, measurement.model.hash if measurement.model else None
         taken_at = self._clock.now() - timedelta(milliseconds=analysis.analysis_ms)
-        density = None
-        if frame and camera.um_per_px and analysis.status is Status.OK:
-            density = round(len(analysis.stomata) / (frame.width * frame.height * (camera.um_per_px / 1000) ** 2), 1)
         return Reading.of(
             analysis,
+            camera.um_per_px,
             id=str(uuid4()),
             taken_at=taken_at,
             device=self._device_id,
             camera=camera.id,
-            density_per_mm2=density,
             lamp_on_s=measurement.lamp_on_s,
             model_hash=model_hash,
             leaf_id=measurement.leaf_id,

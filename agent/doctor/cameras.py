@@ -25,6 +25,7 @@ _REMEDIES = {
     Status.DARK: "Switch the microscope's light on, or raise `exposure`",
     Status.OVEREXPOSED: "Dim the light, shade the leaf, or lower `exposure`",
     Status.BLURRED: "Focus, and wipe the lens",
+    Status.UNRESOLVED: "Focus until the pores show, or raise the magnification (docs/hardware.md)",
     Status.FROZEN: "Unplug the camera and plug it in again",
     Status.NO_LEAF: "Focus on the underside of a leaf (docs/hardware.md)",
     Status.TOO_SMALL: "Raise the magnification or the frame size (docs/hardware.md)",

@@ -45,7 +45,7 @@ def reanalyse(
                     analysis = leaves[old.series_id].analyse(frame)
                     if old.status is Status.FROZEN:  # no model can see that in one frame
                         analysis = replace(analysis, status=Status.FROZEN)
-                    history.add_reading(_regraded(old, analysis, analyser), analysis.stomata, None)
+                    history.add_reading(_regraded(old, analysis, analyser, frame[..., 0].size), analysis.stomata, None)
                     written += 1
             if written:
                 partial.rename(target)
@@ -54,17 +54,17 @@ def reanalyse(
     return written
 
 
-def _regraded(old: Reading, analysis: Analysis, analyser: Analyser) -> Reading:
+def _regraded(old: Reading, analysis: Analysis, analyser: Analyser, pixels: int) -> Reading:
     conditions = [old.series_id, analyser.model_hash, analyser.min_score, analyser.min_readable]
-    density = None
-    if old.density_per_mm2 and analysis.status is Status.OK:
-        density = round(old.density_per_mm2 * len(analysis.stomata) / old.total, 1)
+    um_per_px = old.um_per_px
+    if not um_per_px and old.density_per_mm2:  # the first release stored the scale only in this form
+        um_per_px = round(1000 * (old.total / old.density_per_mm2 / pixels) ** 0.5, 4)
     return Reading.of(
         analysis,
+        um_per_px,
         **{name: getattr(old, name) for name in _KEPT},
         id=str(uuid4()),
         series_id=f"series-{sha256(json.dumps(conditions).encode()).hexdigest()[:12]}",
         model_hash=analyser.model_hash,
-        density_per_mm2=density,
         fault=old.fault if old.status is Status.FROZEN else None,
     )

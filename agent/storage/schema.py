@@ -1,9 +1,11 @@
 """The tables as they are now. Each change to them needs a migration, which `readonly.REVISION` names."""
 
+from dataclasses import fields
 from typing import get_args, get_type_hints
 
 from sqlalchemy import JSON, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text
 
+from agent.core.pore import Pore
 from agent.core.reading import Reading
 
 metadata = MetaData()
@@ -34,6 +36,7 @@ stoma = Table(
     Column("state", Text, nullable=False),
     Column("openness", Float),
     Column("track", Integer),  # the same for one pore in every frame of one leaf
+    *(Column(f"pore_{field.name}", Float) for field in fields(Pore)),
     sqlite_with_rowid=False,
 )
 

@@ -60,12 +60,6 @@ class History:
 
 
 def _stoma_row(seq: int, number: int, stoma: Stoma) -> dict[str, Any]:
-    return {
-        "reading_seq": seq,
-        "number": number,
-        **{name: round(float(edge), 1) for name, edge in zip(("x1", "y1", "x2", "y2"), stoma.box, strict=True)},
-        "score": round(float(stoma.score), 3),
-        "state": stoma.state.value,
-        "openness": None if stoma.openness is None else round(float(stoma.openness), 3),
-        "track": stoma.track,
-    }
+    row = stoma.to_dict()
+    edges = {name: round(float(edge), 1) for name, edge in zip(("x1", "y1", "x2", "y2"), row.pop("box"), strict=True)}
+    return row | edges | {"reading_seq": seq, "number": number, "state": stoma.state.value}

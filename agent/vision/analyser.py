@@ -71,7 +71,15 @@ class Analyser:
             status = Status.BLURRED
         status = quality.exposure_fault(grey) or status
         brightness, sharpness = quality.brightness(grey), quality.sharpness(grey, without=likely.boxes)
-        return Analysis(status, stomata, 1000 * (time.perf_counter() - began), stoma_px, brightness, sharpness)
+        return Analysis(
+            status,
+            stomata,
+            1000 * (time.perf_counter() - began),
+            stoma_px,
+            brightness,
+            sharpness,
+            len(stomata) / grey.size if status is Status.OK else None,
+        )
 
     def _apply(self, saved: bytes | None) -> None:
         lesson = Lesson.from_bytes(saved) if saved is not None else Lesson(self.base_hash)

@@ -74,7 +74,9 @@ def test_json_is_a_message_that_exists(text):
         assert Advice.model_validate(shown).model_dump(mode="json", by_alias=True) == shown
     elif "image" in shown:
         assert shown.keys() == {"image", "stomata", *Analysis(Status.DARK, ()).summary()}
-        assert all(stoma.keys() == {"box", "score", "state", "openness"} for stoma in shown["stomata"])
+        assert all(
+            stoma.keys() == Stoma((0, 0, 1, 1), 1, State.OPEN, None).to_dict().keys() for stoma in shown["stomata"]
+        )
     elif "taken_at" in shown:
         assert shown.keys() <= set(FIELDS)
     else:
