@@ -25,11 +25,14 @@ class Label:
     box: Box
     verdict: Verdict | None = "stoma"
     aperture_um: float | None = None
+    pore_width_px: float | None = None  # where the grower has corrected it
 
     def __post_init__(self) -> None:
         left, top, right, bottom = self.box
         if not (right > left and bottom > top):
             raise ValueError(f"the box {[round(edge, 1) for edge in self.box]} has no area")
+        if self.pore_width_px is not None and not 0 <= self.pore_width_px <= max(right - left, bottom - top):
+            raise ValueError(f"a pore {self.pore_width_px:g} pixels wide does not fit in its box")
         if max(map(abs, self.box)) > FARTHEST_PX:
             raise ValueError(f"the box {list(self.box)} lies outside any picture")
 
