@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from zlib import crc32
 
-import cv2
 import numpy as np
 
 from agent.camera.capture import Shot
@@ -13,43 +13,53 @@ from agent.camera.source import Source
 from agent.config import Camera
 from agent.core.errors import StomataError
 from agent.simulation.day import open_fraction_at
-from agent.vision.images import read_image
-from agent.vision.picture_files import find_images
+from agent.vision.picture_files import PICTURES, VIDEOS, find_images
+from agent.vision.sequences import FileFrame, frames_in
+from agent.vision.videos import VideoFile
 
 
 class Folder(Source):
-    """The images of a folder in order of name, or a single image, in a loop."""
+    """The frames of a folder in natural order of name, or those of one picture file, in a loop."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._files: list[Path] | None = None
+        self._frames: list[FileFrame] = []
 
     def grab(self, shot: Shot) -> np.ndarray:
-        if not self._path.exists():
-            raise StomataError(f"{self._path} does not exist")
-        if not (images := find_images([self._path])):
-            raise StomataError(f"{self._path} holds no images")
-        return read_image(images[shot.number % len(images)])
+        _require(self._path)
+        if (files := find_images([self._path], PICTURES | VIDEOS)) != self._files:
+            self._files, self._frames = files, frames_in(self._path)
+        try:
+            return self._frames[shot.number % len(self._frames)].read()
+        except StomataError:
+            self._files = None  # it may have been caught while it was being written
+            raise
 
 
 class Video(Source):
-    """The next frame for each capture, in a loop."""
+    """The next frame for each capture, in a loop. Counting a long video's frames first would outlast a capture."""
 
-    SUFFIXES = frozenset({".avi", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"})
+    SUFFIXES = VIDEOS
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._video = cv2.VideoCapture()
+        self._video: VideoFile | None = None
+        self._indices = count()
 
     def grab(self, shot: Shot) -> np.ndarray:
-        found, frame = self._video.read()
-        if not found and self._path.is_file():
-            self._video.open(str(self._path))
-            found, frame = self._video.read()
-        if not found:
-            raise StomataError(
-                f"{self._path} " + ("is not a readable video" if self._path.exists() else "does not exist")
-            )
+        _require(self._path)
+        if self._video is None or (frame := self._video.read(next(self._indices))) is None:
+            self._video, self._indices = VideoFile(self._path), count(1)
+            frame = self._video.read(0)
+        if frame is None:
+            raise StomataError(f"{self._path}: not a readable video")
         return frame
+
+
+def _require(path: Path) -> None:
+    if not path.exists():
+        raise StomataError(f"{path} does not exist")
 
 
 class SimulatedLeaf(Source):

@@ -5,12 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 from typing import TypeVar
 
 import cv2
-
-from agent.vision.picture_files import upright_size
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -45,7 +42,7 @@ class ThreadPool:
                 yield ahead.popleft()
         yield from ahead
 
-    def room_for(self, picture: Path) -> AbstractContextManager:
+    def room_for(self, size: tuple[int, int]) -> AbstractContextManager:
         """Large pictures take turns, or several would fill a small board's memory."""
-        width, height = upright_size(picture)
+        width, height = size
         return self._large if width * height > LARGE_PIXELS else nullcontext()

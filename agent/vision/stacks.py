@@ -1,39 +1,46 @@
-"""Folders of focal planes."""
+"""Stacks of focal planes, as folders of pictures or as the pages of one file."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from agent.core.errors import StomataError
 from agent.vision.depth import merge
-from agent.vision.images import read_image
-from agent.vision.picture_files import upright_size
+from agent.vision.sequences import FileFrame
 
 MOST_PLANES = 64
 
 
-def by_folder(pictures: Iterable[Path]) -> dict[Path, list[Path]]:
-    stacks: dict[Path, list[Path]] = {}
-    for picture in dict.fromkeys(pictures):
-        stacks.setdefault(picture.parent, []).append(picture)
-    return stacks
+def stacked(planes: Iterable[FileFrame]) -> list[FileFrame]:
+    """One merged frame for each file that has pages, and one for the other pictures of each folder."""
+    stacks: dict[Path, list[FileFrame]] = {}
+    for plane in {(plane.path, plane.page): plane for plane in planes}.values():
+        alone = plane.page or plane.path.is_dir()
+        stacks.setdefault(plane.path if alone else plane.path.parent, []).append(plane)
+    return [FileFrame(path, None, each[0].size, partial(_merged, path, each)) for path, each in stacks.items()]
 
 
-def read_stack(planes: Sequence[Path]) -> np.ndarray:
-    """The merged frame. Refuses pictures that are not planes of one field."""
+def _merged(stack: Path, planes: Sequence[FileFrame]) -> np.ndarray:
+    """Refuses pictures that are not planes of one field."""
     first = planes[0]
     if len(planes) > MOST_PLANES:
-        raise StomataError(f"{first.parent}: {len(planes)} planes are more than the limit of {MOST_PLANES}")
-    sizes = {plane: "{}×{}".format(*upright_size(plane)) for plane in planes}
-    if odd := next((plane for plane in planes if sizes[plane] != sizes[first]), None):
-        raise StomataError(
-            f"{first.parent}: the planes differ in size: {first.name} is {sizes[first]}, {odd.name} is {sizes[odd]}"
-        )
-    merged = merge(len(planes), lambda number: read_image(planes[number]))
+        raise StomataError(f"{stack}: {len(planes)} planes are more than the limit of {MOST_PLANES}")
+    for plane in planes:
+        if not any(plane.size):
+            plane.read()  # which says why it cannot be opened
+    if odd := next((plane for plane in planes if plane.size != first.size), None):
+        sizes = ", ".join("{} is {}×{}".format(_short(plane), *plane.size) for plane in (first, odd))
+        raise StomataError(f"{stack}: the planes differ in size: {sizes}")
+    merged = merge(len(planes), lambda number: planes[number].read())
     if merged.strays:
         raise StomataError(
-            f"{first.parent}: {planes[min(merged.strays)].name} does not show the same field as "
-            f"{planes[merged.sharpest].name}; give each field's planes a folder of their own"
+            f"{stack}: {_short(planes[min(merged.strays)])} does not show the same field as "
+            f"{_short(planes[merged.sharpest])}; give each field's planes a folder or file of their own"
         )
     return merged.frame
+
+
+def _short(plane: FileFrame) -> str:
+    return f"page {plane.page}" if plane.page else plane.path.name

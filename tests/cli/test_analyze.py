@@ -73,7 +73,7 @@ def huge_png():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (lambda _: b"", "not a JPEG, PNG, TIFF or BMP"),
+        (lambda _: b"", "not a JPEG, PNG, TIFF"),
         (lambda jpeg: jpeg[: len(jpeg) // 2], "cut short"),
         (lambda _: huge_png(), "limit of 100 megapixels"),
         (lambda _: cv2.imencode(".bmp", np.zeros((1, 2_000_000), np.uint8))[1].tobytes(), "cannot decode"),

@@ -2,9 +2,7 @@ import threading
 
 import cv2
 import pytest
-from PIL import Image
 
-from agent.vision import parallel
 from agent.vision.parallel import ThreadPool
 
 
@@ -37,9 +35,6 @@ def test_a_caller_that_stops_leaves_the_rest_undone():
     assert len(begun) <= 5
 
 
-def test_only_large_pictures_take_turns(tmp_path, monkeypatch):
-    monkeypatch.setattr(parallel, "LARGE_PIXELS", 100)
-    for side in (10, 11):
-        Image.new("L", (side, side)).save(tmp_path / f"{side}.png")
-    with ThreadPool(2) as workers, workers.room_for(tmp_path / "11.png"), workers.room_for(tmp_path / "10.png"):
-        assert workers.room_for(tmp_path / "11.png").locked()
+def test_only_large_pictures_take_turns():
+    with ThreadPool(2) as workers, workers.room_for((6000, 4000)), workers.room_for((1600, 1200)):
+        assert workers.room_for((6000, 4000)).locked()
