@@ -1,7 +1,7 @@
 """Joins trust, baseline, policy, bounds and alerts around one state that can be saved."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import Any
 
@@ -12,12 +12,14 @@ from agent.advice.alerts import Alert, AlertLatches, Kind
 from agent.advice.bounds import SLACK, Governor
 from agent.advice.camera import AGREEING, CameraRecord, Opening, pool
 from agent.advice.daylight import Almanac, Daylight
+from agent.advice.modes import Modes
 from agent.advice.reasons import EXPLANATIONS, Reason
 from agent.advice.setup import setup_problems
-from agent.advice.trial import REST, Trial
+from agent.advice.spell import REST, Spell
 from agent.advice.values import DAY, HOUR, MINUTE, NEUTRAL, Climate, Moment, Offsets, Sample
 from agent.advice.watch import ClosureWatch, watch_camera
 from agent.config.growing import Growing
+from agent.core.command import Mode
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Decision:
     offsets: Offsets = NEUTRAL
     detail: str = ""
     evidence: dict[str, Any] = field(default_factory=dict, compare=False)
+    withheld: Reason | None = None  # why its offsets are only shown
 
     @property
     def text(self) -> str:
@@ -44,7 +47,8 @@ class Memory:
     day_ended: float = DAY
     governor: Governor = field(default_factory=Governor)
     cause: Reason = Reason.COMFORTABLE
-    trial: Trial | None = None
+    spell: Spell | None = None
+    modes: Modes = field(default_factory=Modes)
     resting: tuple[Reason, float] = (Reason.NOT_APPLIED, 0.0)  # why, and until when
     closure: ClosureWatch = field(default_factory=ClosureWatch)
     duplicate_heard: float = 0.0
@@ -99,6 +103,16 @@ class Advisor:
         record.use_model(model)
         record.trust.check_labels(passed, self.memory.age)
 
+    def set_mode(self, mode: Mode, at: Moment) -> None:
+        self._tick(at)
+        self._switch(mode, at)
+
+    def _switch(self, mode: Mode, at: Moment) -> None:
+        withheld = self.memory.modes.withheld
+        self.memory.modes.switch(mode, int(at.wall + at.steady), self.memory.age)
+        if withheld != self.memory.modes.withheld:
+            self.memory.governor.withdraw(self.memory.run)
+
     def forget_leaf(self, camera: str) -> None:
         """What it read of the old leaf says nothing of the new one."""
         self.memory.cameras[camera].recent = []
@@ -129,8 +143,13 @@ class Advisor:
             decision = found
             memory.governor.withdraw(memory.run)
         if not memory.governor.offsets:
-            memory.trial, memory.cause = None, Reason.COMFORTABLE
-        return decision, self._alerts.collect()
+            memory.spell, memory.cause = None, Reason.COMFORTABLE
+        if (trial := memory.modes.running_trial) and not (trial.today or memory.daylight.is_day):
+            trial.end_day()
+        if trial and trial.today and memory.daylight.felt_umol >= self.settings.crop.dim_umol:
+            opening = found.mean if isinstance(found, Opening) else None
+            trial.today.add(opening, opening is not None and opening < 0.8, climate, elapsed)
+        return replace(decision, withheld=memory.modes.withheld), self._alerts.collect()
 
     def withdraw(self, reason: Reason, at: Moment) -> Decision:
         self._tick(at)
@@ -154,6 +173,9 @@ class Advisor:
         elif memory.wall is not None:
             memory.age += max(0.0, at.wall - memory.wall)
         self._steady, memory.wall = at.steady, at.wall
+        if memory.modes.configured != self.settings.advice.mode:
+            memory.modes.configured = self.settings.advice.mode
+            self._switch(self.settings.advice.mode, at)
 
     def _follow_light(self, climate: Climate, at: Moment) -> None:
         self._tick(at)
@@ -162,6 +184,8 @@ class Advisor:
         if (daylight.last_dusk or 0) > memory.day_ended or memory.age - memory.day_ended > 1.5 * DAY:
             memory.day_ended = memory.age
             memory.closure.end_day()
+            if trial := memory.modes.running_trial:
+                trial.end_day()
             for camera in memory.cameras.values():
                 camera.baseline.end_day(memory.age)
 
@@ -241,8 +265,8 @@ class Advisor:
         situation = policy.Situation(opening, climate, light, lamps_may_run, responsive)
         proposal = policy.propose(situation, policy.Proposal(memory.cause, governor.offsets), settings)
 
-        failure = memory.trial.judge(opening, climate, governor.offsets, memory.run) if memory.trial else None
-        if failure and settings.advice.mode == "observe":
+        failure = memory.spell.judge(opening, climate, governor.offsets, memory.run) if memory.spell else None
+        if failure and memory.modes.withheld:
             failure = Reason.NOT_APPLIED
         if failure:
             memory.resting = (failure, memory.run + REST[failure])
@@ -285,7 +309,7 @@ class Advisor:
         governor.steer(proposal.offsets, climate, near_dusk, settings, memory.run)
         if not governor.offsets:
             return Reason.HELD_BACK if proposal.offsets else proposal.reason
-        memory.trial = memory.trial or Trial(climate, opening.mean, memory.run, memory.run)
+        memory.spell = memory.spell or Spell(climate, opening.mean, memory.run, memory.run)
         if not proposal.offsets:
             return Reason.EASING
         memory.cause = proposal.reason

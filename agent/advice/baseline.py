@@ -2,34 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from agent.advice.values import DAY, Climate
+from agent.advice.values import DAY, Climate, Mean
 from agent.config.growing import Crop
 
 LOWEST_NORMAL = 0.35  # a leaf that is shut in calm air is not thereby normal
 AGEING_PER_DAY = 0.015  # a faster fall is never learned
 RISE_PER_CLASS = 0.13
 ENRICHED = 10  # keeps the classes with high CO2 apart
-ENOUGH = 4  # readings for a mean
 
 
 def conditions(light_umol: float, climate: Climate, crop: Crop) -> int:
     """Light and CO2 move a healthy leaf, so each class of them has its own normal. A higher class opens it more."""
     light = sum(light_umol >= crop.dim_umol * times for times in (1.5, 2.5, 4))
     return light - (ENRICHED if (climate.co2_ppm or 0) > crop.high_co2_ppm else 0)
-
-
-@dataclass
-class Mean:
-    total: float = 0.0
-    count: int = 0
-
-    def add(self, value: float) -> None:
-        self.total += value
-        self.count += 1
-
-    @property
-    def value(self) -> float | None:
-        return self.total / self.count if self.count >= ENOUGH else None
 
 
 @dataclass

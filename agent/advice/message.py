@@ -53,9 +53,9 @@ class Advice(BaseModel):
 
 def advice_message(decision: Decision, settings: Growing, device: str, wall: float) -> Advice:
     offsets, reason, text = decision.offsets, decision.reason, decision.text
-    if offsets and settings.advice.mode == "observe":
-        text = f"{EXPLANATIONS[Reason.OBSERVING]} It would advise {offsets}. {text}"
-        offsets, reason = NEUTRAL, Reason.OBSERVING
+    if offsets and decision.withheld:
+        text = f"{EXPLANATIONS[decision.withheld]} It would advise {offsets}. {text}"
+        offsets, reason = NEUTRAL, decision.withheld
     by_lamps = offsets.light_pct >= 0 or settings.house.lighting == "lamps"
     return Advice(
         schema=1,

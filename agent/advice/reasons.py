@@ -30,6 +30,7 @@ class Reason(Word):
     OBSERVING = "observing"
     SHUTDOWN = "shutdown"
     STORAGE_FAULT = "storage_fault"
+    CONTROL_DAY = "control_day"
 
 
 EXPLANATIONS = {
@@ -59,4 +60,5 @@ EXPLANATIONS = {
     Reason.OBSERVING: "Observe mode: no offsets are sent.",
     Reason.STORAGE_FAULT: "Advice cannot be stored, so none is given. Check the disk.",
     Reason.SHUTDOWN: "The agent has stopped.",
+    Reason.CONTROL_DAY: "The trial sends no offsets today.",
 }

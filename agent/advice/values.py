@@ -5,6 +5,7 @@ from math import exp
 from typing import Any, NamedTuple
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86_400.0
+ENOUGH = 4  # readings for a mean
 
 
 class Moment(NamedTuple):
@@ -14,6 +15,20 @@ class Moment(NamedTuple):
 
 def saturation_kpa(temperature_c: float) -> float:
     return 0.61121 * exp(17.502 * temperature_c / (240.97 + temperature_c))
+
+
+@dataclass
+class Mean:
+    total: float = 0.0
+    count: float = 0
+
+    def add(self, value: float, weight: float = 1) -> None:
+        self.total += value * weight
+        self.count += weight
+
+    @property
+    def value(self) -> float | None:
+        return self.total / self.count if self.count >= ENOUGH else None
 
 
 @dataclass(frozen=True)

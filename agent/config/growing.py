@@ -8,6 +8,7 @@ import jmespath
 from pydantic import AfterValidator, Field, model_validator
 
 from agent.config.values import Duration, Section, default
+from agent.core.command import Mode
 
 
 def _topic(text: str) -> str:
@@ -178,8 +179,8 @@ class Sensors(Section):
 class Limits(Section):
     """How far advice may go. A limit of 0 turns that lever off."""
 
-    mode: Literal["advise", "observe"] = "advise"
-    """`observe` stores and shows what would be advised, and sends zero offsets."""
+    mode: Mode = "observe"
+    """The [mode](advice.md#modes) to begin in. A command changes it for good, and so does an edit of this key."""
     max_humidity_pct: float = Field(default=16, ge=0, le=20)
     """Points of relative humidity."""
     max_cooling_c: float = Field(default=2, ge=0, le=3)

@@ -1,20 +1,29 @@
 """What a user can ask of the running daemon."""
 
-from typing import Literal
+from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from agent.core.errors import StomataError
 
 MAX_BYTES = 4096
+
+Mode = Literal["observe", "advise", "trial"]
+MODES: tuple[Mode, ...] = get_args(Mode)
 
 
 class Command(BaseModel):
     # A misspelt "camera" must not turn into a command for every camera.
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    action: Literal["capture", "pause", "resume", "leaf_changed"]
+    action: Literal["capture", "pause", "resume", "leaf_changed", Mode]
     camera: str | None = None  # None means all of them
+
+    @model_validator(mode="after")
+    def _advice_is_for_the_whole_device(self) -> "Command":
+        if self.camera is not None and self.action in MODES:
+            raise ValueError(f"{self.action} is for the whole device, so it takes no camera")
+        return self
 
     @classmethod
     def parse(cls, payload: bytes) -> "Command":

@@ -13,7 +13,7 @@ from agent.advice.values import HOUR, Moment, Sample
 from agent.config import Config
 from agent.core.analysis import Status
 from agent.core.clock import Clock, timestamp
-from agent.core.command import Command
+from agent.core.command import MODES, Command
 from agent.core.part import Part
 from agent.core.reading import Reading
 from agent.daemon.alerts import Alerts
@@ -80,6 +80,10 @@ class Advising(Part):
         if command.action == "leaf_changed":
             for camera in filter(command.concerns, self._advisor.memory.cameras):
                 self._advisor.forget_leaf(camera)
+        elif command.action in MODES and command.action != self._advisor.memory.modes.mode:
+            self._advisor.set_mode(command.action, self._now)
+            self._save_at = -inf
+            self._history.add_event("mode_changed", command.action)
 
     def on_connect(self) -> None:
         self._repeat_at = -inf
@@ -93,7 +97,9 @@ class Advising(Part):
             self._alerts.set(alert.kind.value, problem, alert.severity, alert.camera, alert.evidence or None)
 
     def health(self) -> dict[str, Any]:
-        return {"trust": self._advisor.standing()}
+        modes, trust = self._advisor.memory.modes, self._advisor.standing()
+        ready = any(camera["trusted"] for camera in trust.values())
+        return {"mode": modes.mode, "ready": ready, "trust": trust, "trial": modes.trial and modes.trial.report()}
 
     def stop(self) -> None:
         self._issue(self._advisor.withdraw(Reason.SHUTDOWN, self._now), save=True)
@@ -134,9 +140,13 @@ class Advising(Part):
             "light_offset_pct": decision.offsets.light_pct,
             "temperature_offset_c": decision.offsets.temperature_c,
             "humidity_offset_pct": decision.offsets.humidity_pct,
-            "observed_only": int(self._config.advice.mode == "observe"),
+            "observed_only": int(decision.withheld is not None),
             "evidence": decision.evidence
-            | {"climate": self._sensors.climate.summary(), "readings": self._readings, **self.health()},
+            | {
+                "climate": self._sensors.climate.summary(),
+                "readings": self._readings,
+                "trust": self._advisor.standing(),
+            },
         }
 
 

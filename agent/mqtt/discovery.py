@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from agent.advice.message import VALID_FOR_S
+from agent.core.command import MODES
 
 Component = dict[str, Any]
 
@@ -37,6 +38,15 @@ def device_config(device: str, cameras: Sequence[str], longest_gap_s: float) -> 
             "json_attributes_template": "{{ {'faults': value_json.faults, 'trust': value_json.trust} | tojson }}",
             **health,
         },
+        "mode": {
+            "platform": "select",
+            "name": "Mode",
+            "options": list(MODES),
+            "state_topic": f"{own}/health",
+            "value_template": "{{ value_json.mode }}",
+            "command_topic": f"{own}/command",
+            "command_template": '{"action": "{{ value }}"}',
+        },
         "provider": _sensor("Model runs on", "provider", **health),
         "outbox": _number("Undelivered messages", "outbox_depth", None, **health),
         "disk": _number("Free disk", "disk_free_mb", "MB", device_class="data_size", **health),
@@ -46,9 +56,11 @@ def device_config(device: str, cameras: Sequence[str], longest_gap_s: float) -> 
     }
     for camera in cameras:
         state = {"state_topic": display_topic(device, camera, "reading"), "expire_after": int(3 * longest_gap_s + 60)}
-        percent = "{{ none if value_json.open_ratio is none else (100 * value_json.open_ratio) | round(1) }}"
         parts = {
-            "ratio": _number(f"{camera} open ratio", "open_ratio", "%", **state, value_template=percent),
+            "ratio": _percent(f"{camera} open ratio", "open_ratio", **state),
+            "opening": _percent(f"{camera} relative opening", "relative_opening", **state),
+            "width_px": _number(f"{camera} pore width in pixels", "mean_pore_width_px", "px", **state),
+            "width_um": _number(f"{camera} pore width", "mean_pore_width_um", "µm", **state),
             **{key: _number(f"{camera} {key}", key, None, **state) for key in ("open", "closed", "unreadable")},
             "status": _sensor(f"{camera} status", "status", **state),
             "picture": {
@@ -74,6 +86,11 @@ def _sensor(name: str, key: str, **more: Any) -> Component:
 
 def _number(name: str, key: str, unit: str | None, **more: Any) -> Component:
     return _sensor(name, key, state_class="measurement", **({"unit_of_measurement": unit} if unit else {}), **more)
+
+
+def _percent(name: str, key: str, **more: Any) -> Component:
+    template = f"{{{{ none if value_json.{key} is none else (100 * value_json.{key}) | round(1) }}}}"
+    return _number(name, key, "%", value_template=template, **more)
 
 
 def _button(name: str, own: str, **command: str) -> Component:

@@ -39,7 +39,7 @@ def settings_for(fitted: Fitted) -> Growing:
     air = Sensors(temperature=Thermometer(topic="house/temperature"), humidity=Hygrometer(topic="house/humidity"))
     everything = air.model_copy(update={"light": LightMeter(topic="house/light", unit="umol")})
     sensors = {"all": everything, "air": air, "none": Sensors()}[fitted]
-    return Growing(house=House(latitude=LATITUDE, longitude=LONGITUDE), climate=sensors)
+    return Growing(house=House(latitude=LATITUDE, longitude=LONGITUDE), climate=sensors, advice=Limits(mode="advise"))
 
 
 def measure(air: Air, fitted: Fitted, random: Random) -> Climate:
@@ -60,7 +60,7 @@ class Scenario:
     fitted: Fitted = "all"
     fault: str = "none"
     crop: Crop = field(default_factory=Crop)
-    limits: Limits = field(default_factory=Limits)
+    limits: Limits = field(default_factory=lambda: Limits(mode="advise"))
 
 
 @dataclass(frozen=True)

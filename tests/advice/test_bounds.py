@@ -15,7 +15,7 @@ from agent.config.growing import House, Limits
 from tests.support.bay import CALM, DRY, Bay
 
 LIT = House(lighting="sun_and_lamps", latitude=41.0, longitude=0.0, photoperiod="06:00-18:00")
-LIMITS = Limits(max_per_day=timedelta(hours=3))
+LIMITS = Limits(mode="advise", max_per_day=timedelta(hours=3))
 
 
 def perhaps(low, high):

@@ -11,6 +11,7 @@ SENSOR = {"topic": "house/air", "max_age": "1d"}
 HOUSE = {
     "climate": {"temperature": SENSOR, "humidity": SENSOR},
     "schedule": {"every": "20m"},
+    "advice": {"mode": "advise"},
 }
 
 
@@ -82,6 +83,22 @@ def test_observe_mode_stores_what_it_does_not_send(rig, listener):
     listener.awaits("advice", cause="observing")
     assert rig.rows("SELECT observed_only FROM advice WHERE temperature_offset_c < 0") == [{"observed_only": 1}]
     assert {advice["temperature_offset_c"] for advice in listener.heard("advice")} == {0}
+
+
+def test_a_new_installation_observes_and_the_latest_word_on_the_mode_survives_a_restart(rig, listener):
+    def mode_after_restart(**advice):
+        rig.stop()
+        start(rig, advice=advice)
+        return on_loop(rig, rig.daemon.health.report)["mode"]
+
+    assert mode_after_restart() == "observe"
+    listener.send("command", {"action": "trial"})
+    assert listener.awaits("health", mode="trial")["trial"]["verdict"] == "too_early"
+    assert rig.rows("SELECT text FROM event WHERE kind = 'mode_changed'") == [{"text": "trial"}]
+    assert mode_after_restart() == "trial"
+    assert mode_after_restart(mode="advise") == "advise"
+    rig.command("observe")
+    assert mode_after_restart(mode="advise") == "observe"
 
 
 def test_an_offset_that_cannot_be_stored_is_not_sent(rig, listener, monkeypatch):

@@ -42,6 +42,7 @@ if __name__ == "__main__":
         "mqtt": {"host": "127.0.0.1", "port": int(sys.argv[2])},
         "web": {"port": 0},
         "house": {"latitude": 41, "longitude": 0},
+        "advice": {"mode": "advise"},
         "climate": {"temperature": sensor, "humidity": sensor},
     }
     clock = FastClock(datetime(2027, 6, 1, 8, 30, tzinfo=timezone.utc))

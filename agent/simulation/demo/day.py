@@ -35,6 +35,7 @@ def demo_daemon(data_dir: Path, port: int, source: str, seconds: float, stay: bo
             "mqtt": {"host": HOST, "port": port, "protocol": "3.1.1"},
             "web": {"port": 0},
             "house": {"latitude": LATITUDE, "longitude": LONGITUDE},
+            "advice": {"mode": "advise"},
             "climate": {
                 "temperature": {"topic": CLIMATE_TOPIC},
                 "humidity": {"topic": CLIMATE_TOPIC},
