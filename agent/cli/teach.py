@@ -59,12 +59,16 @@ def teach(
 
 
 def _export(settings: "Config", folder: Path, layout: Layout) -> int:
+    from agent.teaching.label_export import LEFT_OUT
     from agent.teaching.label_store import export_labels
 
     try:
         if folder.exists() and any(folder.iterdir()):
             raise StomataError(f"{folder} is not empty; name a new folder")
-        return export_labels(settings.data_dir, settings.database, folder, layout.value)
+        count = export_labels(settings.data_dir, settings.database, folder, layout.value)
+        if (folder / LEFT_OUT).exists():
+            typer.echo(f"Some frames were left out; {folder / LEFT_OUT} says why.", err=True)
+        return count
     except OSError as error:
         raise StomataError(f"{error.filename or folder}: {error.strerror}") from error
 

@@ -1,11 +1,14 @@
 """Teaches both networks, and keeps only what does better on frames that it did not learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
+from agent.core.errors import StomataError
 from agent.teaching import fit_finder, fit_reader
+from agent.teaching.evidence import doubt_of_finding, doubt_of_reading
 from agent.teaching.fit_finder import FinderSample
 from agent.teaching.fit_reader import ReaderSample
 from agent.teaching.labels import LabelledFrame
@@ -21,45 +24,82 @@ FOLDS = 5
 WORTHWHILE = 0.01
 
 
+class _Trial(NamedTuple):
+    correction: Correction | None  # what should be in force
+    comparison: Comparison
+    stand_ins: list[Correction | None]  # for each sample, that correction as it is when learnt without the sample
+
+
 def teach(analyser: Analyser, frames: Sequence[LabelledFrame]) -> Outcome:
     """Each correction is learnt afresh from the untaught model, and must then beat the one in force."""
     untaught = analyser.taught(None)
-    samples = [_samples(untaught, frame) for frame in frames]
-    pores = [sample for _, sample in samples if sample]
-    finder, found = _cross_validate(fit_finder, [sample for sample, _ in samples], analyser.finder.correction)
-    reader, read = _cross_validate(fit_reader, pores, analyser.reader.correction)
-    needed = finder or reader or analyser.model_hash != analyser.base_hash  # an empty lesson displaces a bad one
-    lesson = Lesson(untaught.base_hash, finder, reader).to_bytes() if needed else None
-    return Outcome(lesson, untaught.taught(lesson).model_hash, found, read, fit_reader.count_states(pores))
+    finds, pores, unreadable = [], {}, []
+    for frame in frames:
+        try:
+            grey = quality.to_grey(read_image(frame.path))
+        except StomataError:
+            unreadable.append(frame.path)
+            continue
+        find, pore = _samples(untaught, frame, grey)
+        finds.append(find)
+        if pore:
+            pores[frame.path] = pore
+    finder = _cross_validate(fit_finder, finds, analyser.finder.correction, _doubt_of_finder)
+    reader = _cross_validate(fit_reader, list(pores.values()), analyser.reader.correction, _doubt_of_reader)
+    # An empty lesson displaces a bad one.
+    needed = finder.correction or reader.correction or analyser.model_hash != analyser.base_hash
+    lesson = Lesson(untaught.base_hash, finder.correction, reader.correction).to_bytes() if needed else None
+    return Outcome(
+        lesson,
+        untaught.taught(lesson).model_hash,
+        finder.comparison,
+        reader.comparison,
+        fit_reader.count_states(list(pores.values())),
+        {path: pores[path].verdicts(stand_in) for path, stand_in in zip(pores, reader.stand_ins, strict=True)},
+        analyser.model_hash if reader.correction and not reader.comparison.kept else None,
+        unreadable,
+    )
 
 
 def _cross_validate(
-    subject: ModuleType, samples: Sequence[object], earlier: Correction | None
-) -> tuple[Correction | None, Comparison]:
+    subject: ModuleType, samples: Sequence[object], earlier: Correction | None, doubt_of: Callable[[list], str | None]
+) -> _Trial:
     """Cross-validates in blocks of neighbouring frames, since neighbours often show the same stomata."""
 
     def accuracy_of(correction: Correction | None) -> float:
         return subject.accuracy([(sample, correction) for sample in samples])
 
+    def not_kept(correction: Correction | None, before: float | None, after: float | None, note: str) -> _Trial:
+        return _Trial(correction, Comparison(before, after, False, note), [correction] * len(samples))
+
     if note := subject.shortfall(samples):
-        return earlier, Comparison(None, None, False, note + " The earlier teaching stays." * bool(earlier))
-    attempts = []
+        return not_kept(earlier, None, None, note + " The earlier teaching stays." * bool(earlier))
+    stand_ins = []
     for held_out in np.array_split(range(len(samples)), min(FOLDS, len(samples))):
-        correction = subject.learn([sample for n, sample in enumerate(samples) if n not in held_out])
-        attempts += [(samples[n], correction) for n in held_out]
+        stand_ins += [subject.learn([sample for n, sample in enumerate(samples) if n not in held_out])] * len(held_out)
+    attempts = list(zip(samples, stand_ins, strict=True))
     before, after = accuracy_of(None), subject.accuracy(attempts)
-    fresh = subject.learn(samples) if after >= before + WORTHWHILE else None
+    doubt = doubt_of(attempts) if after >= before + WORTHWHILE else "No better than the untaught model."
+    fresh = None if doubt else subject.learn(samples)
     # The earlier one has seen many of these frames, so against a held-out figure it would nearly always win.
     if earlier and accuracy_of(earlier) >= accuracy_of(fresh):
-        return earlier, Comparison(before, after, False, "The earlier teaching does as well, and stays.")
-    if fresh:
-        return fresh, Comparison(before, after, True, "Better on frames that it did not learn from.")
-    note = "No better than the untaught model." + " The earlier teaching is worse, and goes." * bool(earlier)
-    return None, Comparison(before, after, False, note)
+        return not_kept(earlier, before, after, "The earlier teaching does as well, and stays.")
+    if doubt:
+        return not_kept(None, before, after, doubt + " The earlier teaching is worse, and goes." * bool(earlier))
+    return _Trial(fresh, Comparison(before, after, True, "Better on frames that it did not learn from."), stand_ins)
 
 
-def _samples(analyser: Analyser, frame: LabelledFrame) -> tuple[FinderSample, ReaderSample | None]:
-    grey = quality.to_grey(read_image(frame.path))
+def _doubt_of_finder(attempts: list[tuple[FinderSample, Correction]]) -> str | None:
+    before = [sample.tally(None) for sample, _ in attempts]
+    return doubt_of_finding(before, [sample.tally(correction) for sample, correction in attempts])
+
+
+def _doubt_of_reader(attempts: list[tuple[ReaderSample, Correction]]) -> str | None:
+    before = [verdict for sample, _ in attempts for verdict in sample.verdicts(None)]
+    return doubt_of_reading(before, [verdict for sample, fix in attempts for verdict in sample.verdicts(fix)])
+
+
+def _samples(analyser: Analyser, frame: LabelledFrame, grey: np.ndarray) -> tuple[FinderSample, ReaderSample | None]:
     labelled = Detections(np.reshape([label.box for label in frame.labels], (-1, 4)), np.ones(len(frame.labels)))
     _, typical_px = scale.find_at_scale(analyser.finder, grey, None)
     typical_px = typical_px or scale.scale_of(labelled)

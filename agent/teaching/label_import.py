@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,19 +15,22 @@ from agent.vision.picture_files import find_images, upright_size
 
 COCO_FILES = ("labels.json", "*.coco.json", "instances*.json", "annotations.json")
 CLASS_FILES = ("classes.txt", "obj.names", "_darknet.labels", "data.yaml", "dataset.yaml")
+CVAT_FILES = ("obj.names", "labelmap.txt")
+SAME_SHAPE = 0.01  # resizing rounds each side to whole pixels
 
 
 def read_folder(folder: Path) -> list[LabelledFrame]:
-    """Every labelled picture in and below a folder. Pictures with no label file are left out."""
+    """Every labelled picture in and below a folder. Those that nobody has labelled are left out."""
     if not folder.is_dir():
         raise StomataError(f"{folder}: no such folder")
     files = sorted(file for name in COCO_FILES for file in folder.rglob(name) if file.name[0] != ".")
     frames = {frame.path: frame for file in files for frame in read_labels(file)}
+    # CVAT writes an empty label file for every picture that nobody has looked at.
+    from_cvat = any(file for name in CVAT_FILES for file in folder.rglob(name))
     for picture in find_images([folder]):
-        if picture not in frames and (labels := _voc(picture)) is not None:
-            frames[picture] = LabelledFrame(picture, labels)
-        if picture not in frames and (labels := _yolo(picture)) is not None:
-            frames[picture] = LabelledFrame(picture, labels)
+        frame = None if picture in frames else _voc(picture) or _yolo(picture)
+        if frame and (frame.labels or not from_cvat):
+            frames[picture] = frame
     if not frames:
         raise StomataError(
             f"{folder}: no labelled pictures: expected a COCO labels.json, or a VOC .xml or YOLO .txt for each"
@@ -47,30 +51,58 @@ def read_labels(file: Path, pictures: Path | None = None) -> list[LabelledFrame]
             )
             verdict = "doubtful" if annotation.get("iscrowd") else label.verdict
             labels[annotation["image_id"]].append(Label(label.box, verdict, attributes.get("aperture_um")))
-        folders = [pictures] if pictures else [file.parent, file.parent / "images", file.parent.parent / "images"]
+        beside, above, subset = file.parent, file.parent.parent, file.stem.removeprefix("instances_")
+        folders = [pictures] if pictures else [beside, beside / "images", above / "images" / subset, above / "images"]
         frames = []
         for image in coco["images"]:
+            if not labels[image["id"]] and "exhaustive" not in image:  # tools list unlabelled pictures too
+                continue
             places = [folder / image["file_name"].replace("\\", "/") for folder in folders]
             path = next(filter(Path.exists, places), places[0])
             rejected = tuple(_corners(*box) for box in image.get("rejected", ()))
-            frames.append(LabelledFrame(path, tuple(labels[image["id"]]), image.get("exhaustive", True), rejected))
+            frame = LabelledFrame(path, tuple(labels[image["id"]]), image.get("exhaustive", True), rejected)
+            frames.append(_fitted(frame, float(image.get("width") or 0), float(image.get("height") or 0)))
         return frames
 
 
-def _voc(picture: Path) -> tuple[Label, ...] | None:
+def _fitted(frame: LabelledFrame, stated_width: float, stated_height: float) -> LabelledFrame:
+    """Follows a picture that was resized after it was labelled. One that was cropped or turned cannot be followed."""
+    if not frame.path.exists():  # whoever needs it will say so
+        return frame
+    width, height = upright_size(frame.path)
+    if stated_width and stated_height and (stated_width, stated_height) != (width, height):
+        across, down = width / stated_width, height / stated_height
+        if abs(across / down - 1) > SAME_SHAPE:
+            raise ValueError(
+                f"{frame.path.name} was {stated_width:g}×{stated_height:g} when it was labelled, and is now "
+                f"{width}×{height}; use the picture that was labelled"
+            )
+
+        def scaled(box: Box) -> Box:
+            return box[0] * across, box[1] * down, box[2] * across, box[3] * down
+
+        labels = tuple(replace(label, box=scaled(label.box)) for label in frame.labels)
+        frame = replace(frame, labels=labels, rejected=tuple(map(scaled, frame.rejected)))
+    if any(label.box[0] >= width or label.box[1] >= height for label in frame.labels):
+        raise ValueError(f"a box lies outside {frame.path.name}, which is {width}×{height}; was the picture resized?")
+    return frame
+
+
+def _voc(picture: Path) -> LabelledFrame | None:
     if not (file := _label_file(picture, ".xml", {"JPEGImages": "Annotations", "images": "annotations"})):
         return None
     with _explained(file, "Pascal VOC"):
-        labels = []
-        for item in ElementTree.parse(file).iter("object"):
+        labels, voc = [], ElementTree.parse(file)
+        for item in voc.iter("object"):
             left, top, right, bottom = (
                 float(item.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")
             )
             labels.append(Label.named((left, top, right, bottom), item.findtext("name", "")))
-        return tuple(labels)
+        stated = (float(voc.findtext(f"size/{side}") or 0) for side in ("width", "height"))
+        return _fitted(LabelledFrame(picture, tuple(labels)), *stated)
 
 
-def _yolo(picture: Path) -> tuple[Label, ...] | None:
+def _yolo(picture: Path) -> LabelledFrame | None:
     if not (file := _label_file(picture, ".txt", {"images": "labels"})):
         return None
     names, (width, height) = _class_names(file), upright_size(picture)
@@ -88,7 +120,7 @@ def _yolo(picture: Path) -> tuple[Label, ...] | None:
                     _corners((x - w / 2) * width, (y - h / 2) * height, w * width, h * height), names[int(number)]
                 )
             )
-        return tuple(labels)
+        return LabelledFrame(picture, tuple(labels))
 
 
 def _round_outline(points: list[float]) -> list[float]:

@@ -1,6 +1,9 @@
 """What teaching achieved. Plain values."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+Verdict = tuple[bool, bool]  # read as open, and labelled open
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,7 @@ class Outcome:
     finding: Comparison  # F1
     reading: Comparison  # the mean of the share right among open and among closed stomata
     state_labels: tuple[int, int]  # open, closed
+    held_out: dict[Path, list[Verdict]]  # for each picture, by the reader that should be in force, had it not seen it
+    # Set when an earlier reader stays. It may have learnt from any frame but those that this model went on to measure.
+    unseen_only_by: str | None
+    unreadable: list[Path]  # pictures that were left out

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from dataclasses import asdict
 from datetime import timedelta
+from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Literal
 
@@ -13,6 +14,7 @@ from agent.core.errors import StomataError
 from agent.storage import frames
 from agent.storage.readonly import Record, open_read_only
 from agent.storage.store import History
+from agent.teaching.evidence import shares_right
 from agent.teaching.label_store import Labels, StoredFrame, count_states, stored_frames
 from agent.teaching.labels import LabelledFrame
 from agent.teaching.lessons import Lessons
@@ -45,25 +47,28 @@ class Teacher:
     def teach(self) -> Record:
         began, data_dir = time.monotonic(), self._config.data_dir
         with open_read_only(self._config.database) as connection:
-            stored = training_subset(stored_frames(connection))
+            labelled = stored_frames(connection)
             each = max(2, SHIFT_FRAMES // len(self._config.cameras))
             recent = [
                 frame
                 for camera in self._config.cameras
                 for frame in reversed(frames.recent_pictures(connection, camera.id, data_dir, each))
             ]
-        if not stored:
+        if not labelled:
             raise StomataError("There are no labels yet. Label some stomata on the page, or import them with --labels")
+        gone = {data_dir / frame.picture for frame in labelled if not (data_dir / frame.picture).exists()}
+        stored = training_subset([frame for frame in labelled if data_dir / frame.picture not in gone])
         try:
             self._worker.ready()
             outcome = self._worker.slowly(DEADLINE).teach([frame.labelled(data_dir) for frame in stored])
+            stored = [frame for frame in stored if data_dir / frame.picture not in outcome.unreadable]
             earlier = self.lessons.in_force()
             changed = outcome.lesson is not None and self.lessons.path_of(outcome.lesson) != earlier
             report: Record = {
                 "at": timestamp(self._clock.now()),
                 "frames": len(stored),
                 "kept": changed,
-                "summary": _summary(changed, bool(earlier)),
+                "summary": _left_out([*sorted(gone), *outcome.unreadable]) + _summary(changed, bool(earlier)),
                 "finding": asdict(outcome.finding),
                 "reading": asdict(outcome.reading),
                 "state_labels": list(outcome.state_labels),
@@ -101,30 +106,29 @@ class Teacher:
 
     def _checks(self, outcome: Outcome, stored: list[StoredFrame]) -> dict[str, bool]:
         """The cameras that the labels vouch for, or against. Imported labels speak for none."""
-        if outcome.reading.before is None or outcome.reading.after is None:
+        if outcome.reading.before is None:
             return {}
-        held_out, checks = max(outcome.reading.before, outcome.reading.after), {}
-        for camera in self._config.cameras:
-            own = [frame for frame in stored if frame.camera == camera.id and self._is_recent(frame)]
-            if min(count_states(own)) < LABELS_TO_JUDGE:
-                continue
-            # The held-out figure pools all cameras, and a good one must not carry a bad one.
-            labelled = [frame.labelled(self._config.data_dir) for frame in own]
-            agreement = self._worker.slowly(DEADLINE).agreement(outcome.lesson, labelled, LABELS_TO_JUDGE)
-            if agreement is None:
-                continue
-            if min(held_out, *agreement) >= PASS_FROM:
-                checks[camera.id] = True
-            elif fmean(agreement) < FAIL_BELOW or (
-                held_out < FAIL_BELOW and all(frame.camera == camera.id for frame in stored)
-            ):
-                checks[camera.id] = False
-        return checks
+        verdicts = {camera.id: self._check(outcome, camera.id, stored) for camera in self._config.cameras}
+        return {camera: passed for camera, passed in verdicts.items() if passed is not None}
 
-    def _is_recent(self, frame: StoredFrame) -> bool:
+    def _check(self, outcome: Outcome, camera: str, stored: list[StoredFrame]) -> bool | None:
+        """Only frames that the model did not learn from can vouch for it, but any frame can speak against it."""
+        since, recent, unseen = timestamp(self._clock.now() - EVIDENCE_LASTS), [], []
         with open_read_only(self._config.database) as connection:
-            reading = frames.by_id(connection, frame.id)
-        return reading is not None and reading["taken_at"] >= timestamp(self._clock.now() - EVIDENCE_LASTS)
+            for frame in stored:
+                reading = frames.by_id(connection, frame.id)
+                if reading and frame.camera == camera and reading["taken_at"] >= since:
+                    recent.append(labelled := frame.labelled(self._config.data_dir))
+                    if outcome.unseen_only_by in (None, reading["model_hash"]):
+                        unseen += outcome.held_out.get(labelled.path, [])
+        # Unlike the held-out verdicts, this takes the whole path of a frame, on which a stoma may be missed or refused.
+        agreement = self._worker.slowly(DEADLINE).agreement(outcome.lesson, recent, LABELS_TO_JUDGE) if recent else None
+        if agreement is None:
+            return None
+        held_out = shares_right(unseen, LABELS_TO_JUDGE)
+        if min(fmean(agreement), fmean(held_out or agreement)) < FAIL_BELOW:
+            return False
+        return True if held_out and min(*held_out, *agreement) >= PASS_FROM else None
 
 
 def training_subset(stored: list[StoredFrame]) -> list[StoredFrame]:
@@ -136,6 +140,12 @@ def training_subset(stored: list[StoredFrame]) -> list[StoredFrame]:
     for served, kind in enumerate(sorted(kinds.values(), key=len)):
         chosen |= {frame.id for frame in frames.spread(kind, (MOST_FRAMES - len(chosen)) // (len(kinds) - served))}
     return [frame for frame in stored if frame.id in chosen]
+
+
+def _left_out(pictures: list[Path]) -> str:
+    if not pictures:
+        return ""
+    return f"Frames left out, as their pictures are missing or damaged: {len(pictures)}, such as {pictures[0].name}. "
 
 
 def _summary(changed: bool, taught_before: bool) -> str:

@@ -58,3 +58,14 @@ def test_nothing_is_imported_from_a_folder_with_a_bad_picture(teach, labels, tmp
     (tmp_path / "copy/2.jpg").write_text("not a picture")
     assert "2.jpg" in teach("--labels", tmp_path / "copy").stderr
     assert "no labels yet" in teach().stderr
+
+
+def test_a_lost_or_damaged_frame_is_named_and_the_others_are_used(teach, labels, rig, tmp_path):
+    teach("--labels", labels)
+    lost, damaged, _ = sorted((rig.data_dir / "teaching/frames").iterdir())
+    lost.unlink()
+    damaged.write_bytes(b"")
+    report = json.loads(teach("--json").stdout)
+    assert report["frames"] == 1 and f"missing or damaged: 2, such as {lost.name}" in report["summary"]
+    assert "left-out.txt says why" in teach("--export", tmp_path / "out").stderr
+    assert len(read_folder(tmp_path / "out")) == 1

@@ -40,6 +40,12 @@ EXPORTS = {
     ),
     "Roboflow COCO": ("train/leaf.jpg", {"train/_annotations.coco.json": json.dumps(COCO)}),
     "CVAT COCO": ("images/leaf.jpg", {"annotations/instances_default.json": json.dumps(COCO)}),
+    "CVAT COCO by subset": ("images/Train/leaf.jpg", {"annotations/instances_Train.json": json.dumps(COCO)}),
+    "CVAT YOLO": ("obj_train_data/leaf.jpg", {"obj_train_data/leaf.txt": YOLO, "obj.names": "mopen\nclose"}),
+    "CVAT VOC": (
+        "JPEGImages/leaf.jpg",
+        {"Annotations/leaf.xml": f"<annotation>{VOC}</annotation>", "labelmap.txt": "mopen:1,2,3::"},
+    ),
 }
 
 
@@ -95,3 +101,51 @@ def test_bad_labels_name_their_cause(tmp_path, files, cause):
     lay_out(tmp_path, "leaf.jpg", files)
     with pytest.raises(StomataError, match=cause):
         read_folder(tmp_path)
+
+
+def stating(width, height):
+    return [
+        {"labels.json": json.dumps(COCO | {"images": [COCO["images"][0] | {"width": width, "height": height}]})},
+        {"leaf.xml": f"<annotation><size><width>{width}</width><height>{height}</height></size>{VOC}</annotation>"},
+    ]
+
+
+@pytest.mark.parametrize("files", stating(400, 201))
+def test_labels_follow_a_picture_that_was_resized(tmp_path, files):
+    lay_out(tmp_path, "leaf.jpg", files)
+    assert rounded(*read_folder(tmp_path)) == [([10, 5, 30, 25], "closed"), ([50, 10, 75, 30], "mopen")]
+
+
+@pytest.mark.parametrize("files", stating(100, 200) + stating(300, 100))
+def test_labels_of_a_picture_that_was_turned_or_cropped_are_refused(tmp_path, files):
+    lay_out(tmp_path, "leaf.jpg", files)
+    with pytest.raises(StomataError, match="when it was labelled, and is now 200×100"):
+        read_folder(tmp_path)
+
+
+@pytest.mark.parametrize("files", stating(0, 0))
+def test_with_no_size_stated_a_box_outside_the_picture_is_refused(tmp_path, files):
+    Image.new("RGB", (100, 50)).save(lay_out(tmp_path, "leaf.jpg", files))
+    with pytest.raises(StomataError, match="was the picture resized"):
+        read_folder(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("tool", "files"),
+    [
+        ("CVAT YOLO", {"obj_train_data/later.txt": ""}),
+        ("CVAT VOC", {"Annotations/later.xml": "<annotation/>"}),
+        (
+            "CVAT COCO by subset",
+            {
+                "annotations/instances_Train.json": json.dumps(
+                    COCO | {"images": [*COCO["images"], {"id": 1, "file_name": "later.jpg"}]}
+                )
+            },
+        ),
+    ],
+)
+def test_a_picture_that_nobody_has_labelled_is_not_one_without_stomata(tmp_path, tool, files):
+    picture = lay_out(tmp_path, *EXPORTS[tool])
+    lay_out(tmp_path, picture.with_name("later.jpg"), files)
+    assert [frame.path for frame in read_folder(tmp_path)] == [picture]
