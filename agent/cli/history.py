@@ -40,9 +40,8 @@ def history(
     ] = None,
 ) -> None:
     """Show stored readings. With no options, the newest 50."""
-    from tzlocal import get_localzone
-
     from agent.config import load_config
+    from agent.config.values import local_zone
     from agent.storage import export, queries
     from agent.storage.readonly import open_read_only
 
@@ -51,7 +50,7 @@ def history(
         raise typer.BadParameter("give --csv or --json, not both")
     zone: tzinfo
     if database and config == DEFAULT_CONFIG and not os.access(config, os.R_OK):  # a copy, on another machine
-        zone, known = get_localzone(), []
+        zone, known = local_zone(), []
     else:
         settings = load_config(config)
         zone, known, database = settings.zone, [each.id for each in settings.cameras], database or settings.database

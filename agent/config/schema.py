@@ -7,7 +7,6 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
-from tzlocal import get_localzone
 
 from agent.config.cron import cron_trigger
 from agent.config.growing import Crop, Growing, House, Limits, Sensors, Topic
@@ -23,6 +22,7 @@ from agent.config.values import (
     Source,
     ZoneName,
     default,
+    local_zone,
 )
 
 _LAMP_KEYS = {"gpio": {"chip", "line"}, "usb": {"hub", "port"}, "command": {"on", "off"}}
@@ -293,7 +293,7 @@ class Config(Section):
 
     @property
     def zone(self) -> tzinfo:
-        return ZoneInfo(self.timezone) if self.timezone else get_localzone()
+        return ZoneInfo(self.timezone) if self.timezone else local_zone()
 
     @property
     def database(self) -> Path:

@@ -1,14 +1,17 @@
 """The kinds of value that configuration keys hold."""
 
+import os
 import re
-from datetime import timedelta
+from datetime import timedelta, tzinfo
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from tzlocal import get_localzone
 
 from agent.core.clock import parse_duration
+from agent.core.errors import StomataError
 
 SIMULATED = "simulated"
 
@@ -28,6 +31,16 @@ class Section(BaseModel):
 def default(written: object) -> Any:
     """A default spelled as it would be in the file, such as "10m" for a duration."""
     return Field(default=written)
+
+
+def local_zone() -> tzinfo:
+    try:
+        return get_localzone()
+    except (KeyError, ValueError, OSError):
+        named = f"TZ={os.environ['TZ']}" if os.environ.get("TZ") else "This machine's setting"
+        raise StomataError(
+            f'{named} does not name a time zone; give one like "Europe/Amsterdam" there, or as `timezone` in the config'
+        ) from None
 
 
 def _id(text: str) -> str:

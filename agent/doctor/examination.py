@@ -24,12 +24,13 @@ def examine(config_file: Path, of_the_service: bool) -> Iterator[Check]:
             os.environ.setdefault("CREDENTIALS_DIRECTORY", str(config_file.parent))
         credentials = Credentials.load(config.mqtt)
         page_password(config.web)
+        zone = config.zone
     except StomataError as error:
         yield fail("config", str(error), "Correct it; docs/configuration.md lists every key")
         yield from cameras.attached()
         return
     yield ok("config", f"{config_file}: device {config.device_id}")
-    for problem in setup_problems(config.growing, gaps_s(config.schedule, config.zone, Clock())[1]):
+    for problem in setup_problems(config.growing, gaps_s(config.schedule, zone, Clock())[1]):
         cause, _, remedy = problem.partition(": ")
         yield warn("advice", cause, remedy)
     if of_the_service:

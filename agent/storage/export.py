@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agent.storage.readonly import Query
 
 _FORMULA_STARTS = "-=+@\t\r"
-_QUOTED = ',"\r\n'
+_QUOTED = ',;\t"\r\n'  # spreadsheets split at semicolons and tabs too
 # The agent's own words, ids and times need no escaping, and to search every column would double the time.
 _FREE_TEXT = {"device", "camera", "fault", "text"}
 _CELL_OF_TEXT = f"iif({{0}} GLOB '[{_FORMULA_STARTS}]*' OR {{0}} GLOB '*[{_QUOTED}]*', escaped({{0}}), {{0}})"

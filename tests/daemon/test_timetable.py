@@ -52,3 +52,13 @@ def test_an_interval_does_not_make_up_for_a_stall(clock):
     assert timetable.take()
     clock.advance(3600)
     assert [timetable.take(), timetable.take()] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("weekdays", "days"), [("sun-thu", "60123"), ("FRI-MON,wed", "45602"), ("sun-sat", "0123456"), ("tue-tue", "1")]
+)
+def test_a_range_of_weekdays_may_run_over_the_weekend(clock, weekdays, days):
+    cron, times = Cron(f"0 6 * * {weekdays}", timezone.utc, clock), [clock.now()]
+    for _ in range(7):
+        times.append(cron.after(times[-1]))
+    assert {str(time.weekday()) for time in times[1:]} == set(days)
