@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from agent.cli.options import DEFAULT_CONFIG, ConfigFile
+from agent.cli.signals import tidy_on_signals
 
 
 def backup(
@@ -21,5 +22,6 @@ def backup(
     settings = load_config(config)
     if file.is_dir():
         file /= f"stomata-{settings.device_id}-{Clock().now():%Y%m%dT%H%M%SZ}.zip"
-    readings = write_backup(settings.data_dir, config, file, pictures)
+    with tidy_on_signals():
+        readings = write_backup(settings, config, file, pictures)
     typer.echo(f"Saved {readings:,} readings in {file} ({file.stat().st_size / 1e6:,.1f} MB)")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from agent.cli.options import DEFAULT_CONFIG, ConfigFile
+from agent.cli.signals import tidy_on_signals
 from agent.core.errors import StomataError
 
 
@@ -22,7 +23,7 @@ def restore(
     with open_backup(file) as archive:
         act_as(owner_of(data_dir))
         try:
-            with sole_use_of(data_dir):
+            with sole_use_of(data_dir), tidy_on_signals():
                 replaced = restore_backup(archive, data_dir)
         except AlreadyRunning as error:
             raise StomataError("The daemon is running. Stop it first: sudo systemctl stop stomata") from error

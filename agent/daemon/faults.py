@@ -36,15 +36,14 @@ class Faults(Part):
         self._good_in_a_row: Counter[tuple[str, str]] = Counter()
 
     def start(self) -> None:
-        folder = self._history.set_aside_in
-        damage = f"The database was damaged and a new one was begun. The old one is kept in {folder}"
-        self._alerts.set("history_damaged", damage if folder else None, "critical")
+        self._alerts.set("history_damaged", self._history.mishap, "critical")
         for alert in self._alerts.standing:
             if alert["camera"] and alert["camera"] not in self._cameras:
                 self._alerts.set(alert["code"], None, camera=alert["camera"])
         self._check_disk()
 
     def tick(self) -> None:
+        self._alerts.set("history_damaged", self._history.mishap, "critical")
         self._alerts.set("storage_fault", self._recorder.history_problem or self._recorder.picture_problem, "critical")
         if model := self._worker.model:
             fallback = model.fallback and f"The model runs on {model.provider}: {model.fallback}"

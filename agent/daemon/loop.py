@@ -1,7 +1,7 @@
 """The daemon's main thread. Parts run on it one at a time, so they need no locks, and none may block."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from math import inf
 from operator import methodcaller
@@ -12,6 +12,7 @@ from agent.core.clock import Clock
 from agent.core.errors import describe
 from agent.core.part import Part
 from agent.storage.database import DamagedHistory, HistoryError
+from agent.storage.waiting import LostReadings
 
 log = logging.getLogger(__name__)
 
@@ -79,11 +80,20 @@ class Loop:
                 else:
                     self._clock.idle(max(0.0, min(self.each(methodcaller("due_in")), default=inf)), self._serve)
         finally:
-            for part in reversed(started):
-                try:
-                    part.stop()
-                except Exception:
-                    log.exception("A part of the daemon did not stop cleanly")
+            self._stop_all(reversed(started))
+
+    @staticmethod
+    def _stop_all(parts: Iterable[Part]) -> None:
+        loss = None
+        for part in parts:
+            try:
+                part.stop()
+            except LostReadings as error:
+                loss = error
+            except Exception:
+                log.exception("A part of the daemon did not stop cleanly")
+        if loss:
+            raise loss
 
     def _serve(self, timeout: float) -> bool:
         try:

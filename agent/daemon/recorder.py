@@ -2,19 +2,18 @@
 
 import logging
 import threading
-from collections import deque
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from math import inf
 from operator import methodcaller
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import uuid4
 
 from agent.advice.values import Climate
 from agent.camera.capture import Frame
 from agent.camera.scales import Scales
 from agent.config import Camera, Config
-from agent.core.analysis import Stoma
 from agent.core.clock import Clock
 from agent.core.part import Dispatcher, Part
 from agent.core.reading import Reading
@@ -22,14 +21,14 @@ from agent.daemon.series import Series
 from agent.daemon.timetable import Timetable
 from agent.mqtt.link import Link
 from agent.storage.pictures import Pictures
-from agent.storage.readonly import HistoryError
+from agent.storage.readonly import DamagedHistory, HistoryError
 from agent.storage.store import History
+from agent.storage.waiting import LostReadings, Waiting, WaitingReading
 from agent.worker.client import Analysed, LoadedModel
 
 log = logging.getLogger(__name__)
 
 MIN_FRESH_S = 30.0
-MAX_UNSTORED = 1000
 RETRY_S = 10.0
 
 
@@ -45,14 +44,8 @@ class Measurement:
     climate: Climate
 
 
-class _Unstored(NamedTuple):
-    reading: Reading
-    stomata: Sequence[Stoma]
-    fresh_until: float
-
-
 class Recorder(Part):
-    """Readings that a full disk refuses wait in memory, and the loop tries them again."""
+    """Readings that a full disk or a locked database refuses wait, and the loop tries them again."""
 
     def __init__(
         self,
@@ -69,8 +62,8 @@ class Recorder(Part):
         self._history, self._pictures, self._scales, self._link = history, pictures, scales, link
         self._series = Series(config.model, history)
         self._lock = threading.Lock()
-        self._unstored: deque[_Unstored] = deque(maxlen=MAX_UNSTORED)
-        self._retry_at = 0.0
+        self._waiting = Waiting(config.data_dir)
+        self._retry_at = -inf  # the last run may have left some
         self.latest: dict[str, Reading] = {}
         self.history_problem: str | None = None
         self.picture_problem: str | None = None
@@ -81,13 +74,14 @@ class Recorder(Part):
             reading = self._with_picture(self._reading(measurement), measurement)
             ratio = "" if reading.open_ratio is None else f", {reading.open} of {reading.open + reading.closed} open"
             log.info("%s: %s%s", reading.camera, reading.status, f", {reading.fault}" if reading.fault else ratio)
-            self._unstored.append(_Unstored(reading, measurement.analysed.analysis.stomata, fresh_until))
+            self._waiting.add(WaitingReading(reading, measurement.analysed.analysis.stomata, fresh_until))
             self._store()
         return reading
 
     def tick(self) -> None:
-        if self.history_problem and self._clock.monotonic() >= self._retry_at:
+        if self._clock.monotonic() >= self._retry_at:
             with self._lock:
+                self._retry_at = inf
                 self._store()
             self._link.flush()
 
@@ -96,23 +90,30 @@ class Recorder(Part):
 
     def stop(self) -> None:
         with self._lock:
-            self._store()
+            with suppress(DamagedHistory):
+                self._store()
+            self._waiting.keep()
 
     def _store(self) -> None:
-        while self._unstored:
-            reading, stomata, fresh_until = self._unstored[0]
+        while waiting := self._waiting.oldest:
+            reading, fresh_until = waiting.reading, waiting.fresh_until
             try:
                 with self._history.transaction():
-                    self._history.add_reading(reading, stomata, fresh_until)
-                    self._series.save(reading)
+                    if not (waiting.file and self._history.holds(reading)):  # a crash may have left its file behind
+                        self._history.add_reading(reading, waiting.stomata, fresh_until)
+                        self._series.save(reading)
             except HistoryError as error:
                 self.history_problem, self._retry_at = str(error), self._clock.monotonic() + RETRY_S
                 self._pictures.make_room(0)
+                with suppress(LostReadings):  # they are still in memory
+                    self._waiting.keep()
                 return
+            except DamagedHistory:
+                raise  # it waits for the new database
             except Exception:
-                self._unstored.popleft()  # or it would block all that follow
+                self._waiting.drop_oldest()  # or it would block all that follow
                 raise
-            self._unstored.popleft()
+            self._waiting.drop_oldest()
             self.history_problem = None
             self.latest = self.latest | {reading.camera: reading}
             if self._clock.monotonic() <= fresh_until:

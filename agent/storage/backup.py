@@ -1,31 +1,39 @@
-"""A backup is a ZIP file of the data folder, with a consistent copy of the database, and the config."""
+"""A backup is a ZIP file of what the daemon keeps, with a consistent copy of the database, and the config."""
 
 import os
+import shutil
+import signal
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
-from fnmatch import fnmatch
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
+from agent.config import Config
 from agent.core.errors import StomataError
 from agent.storage.database import Database
+from agent.storage.pictures import MB, STORED
 from agent.storage.readonly import check_integrity, open_read_only
+from agent.vision.picture_files import PICTURES
 
 DATABASE = "history.db"
 SAVED_CONFIG = "config.saved.toml"
-_LEFT_OUT = ("engines", "damaged-*", "replaced-*", "lost+found", ".*")
+# Whatever else is in the data folder is not ours: it may be a password, or this very backup.
+_TEACHING = {"teaching/frames/[!.]*": PICTURES, "teaching/lessons/[!.]*": {".lesson"}}
 
 
-def write_backup(data_dir: Path, config_file: Path, target: Path, pictures: bool) -> int:
+def write_backup(config: Config, config_file: Path, target: Path, pictures: bool) -> int:
     """Safe while the daemon runs. The target appears whole or not at all. Returns the number of readings."""
     if os.path.lexists(target):
         raise StomataError(f"{target} exists already; give another name")
     try:
         with tempfile.TemporaryDirectory(prefix=".backup-", dir=target.parent) as scratch:
             copy, partial = Path(scratch, DATABASE), Path(scratch, "backup.zip")
-            with open_read_only(data_dir / DATABASE, any_format=True) as connection:
+            with open_read_only(config.database, any_format=True) as connection:
+                files = list(_own_files(config.data_dir, pictures))
+                _require_room(config, target, files)
+                connection.set_progress_handler(lambda: False, 100_000)  # or a signal waits until the copy is done
                 connection.execute("VACUUM INTO ?", [str(copy.absolute())])
             with open_read_only(copy, any_format=True) as connection:
                 [readings] = connection.execute("SELECT count(*) FROM readings").fetchone()
@@ -33,12 +41,13 @@ def write_backup(data_dir: Path, config_file: Path, target: Path, pictures: bool
                 with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
                     archive.write(copy, DATABASE)
                     archive.write(config_file, SAVED_CONFIG)
-                    for path in _files(data_dir, _LEFT_OUT if pictures else (*_LEFT_OUT, "pictures")):
+                    for path in files:
                         method = ZIP_STORED if path.suffix == ".jpg" else ZIP_DEFLATED
                         with suppress(FileNotFoundError):  # pruned just now
-                            archive.write(path, path.relative_to(data_dir), method)
+                            archive.write(path, path.relative_to(config.data_dir), method)
                 file.flush()
                 os.fsync(file.fileno())
+            _guard_like(partial, config.database)
             partial.rename(target)
     except OSError as error:
         raise StomataError(f"Cannot make {target}: {error}") from error
@@ -73,9 +82,10 @@ def restore_backup(archive: ZipFile, data_dir: Path) -> Path | None:
             # The old log goes first: beside the restored database it would corrupt it.
             outgoing = [*data_dir.glob(f"{DATABASE}-*"), *(data_dir / name for name in names)]
             os.sync()
-            replaced = _move_aside([path for path in dict.fromkeys(outgoing) if path.exists()], data_dir)
-            for name in names:
-                (staged / name).rename(data_dir / name)
+            with _uninterrupted():
+                replaced = _move_aside([path for path in dict.fromkeys(outgoing) if path.exists()], data_dir)
+                for name in names:
+                    (staged / name).rename(data_dir / name)
             os.sync()
     except (BadZipFile, EOFError, zlib.error) as error:
         raise StomataError(f"{archive.filename} is damaged: {error}") from error
@@ -84,16 +94,44 @@ def restore_backup(archive: ZipFile, data_dir: Path) -> Path | None:
     return replaced
 
 
-def _files(data_dir: Path, left_out: tuple[str, ...]) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        if not isinstance(error, FileNotFoundError):
-            raise error
+def _own_files(data_dir: Path, pictures: bool) -> Iterator[Path]:
+    for pattern, suffixes in (_TEACHING | ({f"pictures/{STORED}": {".jpg"}} if pictures else {})).items():
+        with suppress(FileNotFoundError):
+            os.scandir(data_dir / pattern.partition("/[")[0]).close()  # a glob passes over what it may not read
+        yield from sorted(path for path in data_dir.glob(pattern) if path.suffix in suffixes and not path.is_symlink())
 
-    for entry in sorted(data_dir.iterdir()):
-        # Loose files are not the daemon's, and may be earlier backups.
-        if entry.is_dir() and not any(fnmatch(entry.name, pattern) for pattern in left_out):
-            for folder, _, names in os.walk(entry, onerror=refuse):
-                yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+
+def _require_room(config: Config, target: Path, files: list[Path]) -> None:
+    """On the data's own disk, the daemon would delete pictures to make room for the backup."""
+    if target.parent.stat().st_dev != config.database.stat().st_dev:
+        return
+    needed = 2 * config.database.stat().st_size  # its copy, and that once more in the archive
+    for file in files:
+        with suppress(FileNotFoundError):
+            needed += file.stat().st_size
+    if shutil.disk_usage(target.parent).free - needed < config.storage.min_free_mb * MB:
+        raise StomataError(
+            f"{target} needs up to {needed / MB:,.1f} MB, and would leave less than min_free_mb on the disk that holds "
+            "the data; make it on another disk"
+        )
+
+
+def _guard_like(file: Path, database: Path) -> None:
+    """No more readable than the data. A memory stick may know neither owners nor modes."""
+    data, folder = database.stat(), database.parent.stat()
+    with suppress(OSError):
+        file.chmod(0o600)
+        os.chown(file, -1, data.st_gid)
+        file.chmod(0o600 | data.st_mode & folder.st_mode & 0o040)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _move_aside(paths: list[Path], data_dir: Path) -> Path | None:

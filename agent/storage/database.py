@@ -1,6 +1,7 @@
 """The daemon's one connection that writes to history.db."""
 
 import logging
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -42,16 +43,14 @@ class Database:
         self._lock = threading.RLock()
         self._open: Connection | None = None
         self._damage: str | None = None
-        self._in_wal_mode = False
         self._note_of_damage = path.with_name(f"{path.name}-suspect")
-        with explained(path):
-            self._raw = sqlite3.connect(path, timeout=1, isolation_level=None, check_same_thread=False)
-        self._engine = create_engine("sqlite://", creator=lambda: self._raw, poolclass=StaticPool)
-        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+        self.rescue: str | None = None  # what was done when the file was taken away
+        if _emptied(path):  # SQLite would take it for a new one
+            raise DamagedHistory(f"{path} is damaged: it has been emptied")
+        self._connect()
         try:
             with explained(path):
-                for pragma in ("synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 8388608"):
-                    self._raw.execute(f"PRAGMA {pragma}")
+                self._configure()
                 self._check_later = path.stat().st_size > CHECKED_AT_ONCE and not self._note_of_damage.exists()
                 if not self._check_later:
                     check_integrity(self._raw, path)
@@ -75,6 +74,7 @@ class Database:
                 raise DamagedHistory(self._damage)
             try:
                 with explained(self.path):
+                    self._require_file()
                     self._enter_wal_mode()
                     with self._engine.begin() as self._open:
                         yield self._open
@@ -87,11 +87,59 @@ class Database:
     def close(self) -> None:
         with self._lock:
             if not self._damage:
-                with suppress(sqlite3.Error):  # refused while someone is reading
+                with suppress(StomataError, sqlite3.Error):  # refused while someone is reading
+                    self._require_file()
                     self._raw.execute("PRAGMA busy_timeout = 200")
                     self._raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
                     self._raw.execute("PRAGMA journal_mode = DELETE")
             self._disconnect()
+
+    def _connect(self) -> None:
+        with explained(self.path):
+            self._raw = sqlite3.connect(self.path, timeout=1, isolation_level=None, check_same_thread=False)
+        self._file, self._in_wal_mode = self.path.stat(), False
+        self._engine = create_engine("sqlite://", creator=lambda: self._raw, poolclass=StaticPool)
+        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+
+    def _configure(self) -> None:
+        for pragma in ("synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 8388608"):
+            self._raw.execute(f"PRAGMA {pragma}")
+        if not self._file.st_size:  # at once, so that an empty file always means damage
+            try:
+                self._raw.execute("PRAGMA user_version = 0")
+            except sqlite3.OperationalError:
+                self.path.unlink()
+                raise
+
+    def _require_file(self) -> None:
+        """In WAL mode, SQLite goes on writing to a file that has been deleted."""
+        try:
+            now = self.path.stat() if self.path.exists() else None
+            if now is None or not os.path.samestat(now, self._file):
+                self._write_back()
+            elif not now.st_size:
+                raise DamagedHistory(f"{self.path} is damaged: it has been emptied")
+        except OSError as error:
+            raise HistoryError(f"Cannot use {self.path}: {error.strerror}") from error
+
+    def _write_back(self) -> None:
+        """The open connection still has all of it."""
+        folder = self.path.parent
+        folder.mkdir(mode=0o750, parents=True, exist_ok=True)
+        [size] = self._raw.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
+        if shutil.disk_usage(folder).free < size + _ROOM_FOR_A_LOG:
+            raise HistoryError(f"{self.path} has been removed, and the disk is too full to write it back")
+        with tempfile.TemporaryDirectory(prefix=".rescue-", dir=folder) as scratch:
+            with closing(sqlite3.connect(copy := Path(scratch, self.path.name))) as connection:
+                self._raw.backup(connection)
+            self._raw.close()
+            for suffix in ("-wal", "-shm"):
+                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            other = f" The file that took its place is kept in {set_aside(self.path)}" if self.path.exists() else ""
+            copy.rename(self.path)
+        self._connect()
+        self._configure()
+        self.rescue = f"The database was removed while in use, and has been written back whole.{other}"
 
     def _enter_wal_mode(self) -> None:
         """A full disk, or a query begun while the daemon was stopped, puts this off until a later transaction."""
@@ -131,6 +179,12 @@ def set_aside(path: Path) -> Path:
         with suppress(FileNotFoundError):
             Path(f"{path}{suffix}").rename(folder / f"{path.name}{suffix}")
     return folder
+
+
+def _emptied(path: Path) -> bool:
+    """Cut to nothing, or deleted from beside a log that still held readings."""
+    journal = Path(f"{path}-wal")
+    return not path.stat().st_size if path.exists() else journal.exists() and journal.stat().st_size > 0
 
 
 def _migrate(connection: Connection) -> None:

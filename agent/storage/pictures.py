@@ -1,5 +1,6 @@
 """Stored frames. They are numbered in the order of capture, so no clock can overwrite one or prune the wrong one."""
 
+import os
 import shutil
 import threading
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from agent.storage.files import write_through
 
 MB = 1_000_000
 _PER_FOLDER = 100
+_FOLDER, _FILE = "[0-9]" * 7, "[0-9]" * 9 + "-*.jpg"
+STORED = f"{_FOLDER}/{_FILE}"
 _MARGIN = 0.8  # pictures keep the disk near its limit; well under it, something else is filling it
 
 
@@ -34,9 +37,10 @@ class Pictures:
         self.min_free_bytes = limits.min_free_mb * MB
         self._partial.unlink(missing_ok=True)
         self.bytes = self._next = self._latest_size = 0
+        self._counted: dict[tuple[Path, int, int], int] = {}
         for file in self._oldest_first():
-            self.bytes += file.stat().st_size
             self._next = int(file.name[:9]) + 1
+        self._recount()
         self.make_room(0)
 
     def free_bytes(self) -> int:
@@ -56,6 +60,8 @@ class Pictures:
         name = f"{self._next:09d}-{reading.camera}-{reading.taken_at:%Y%m%dT%H%M%SZ}-{reading.id[:8]}.jpg"
         path = self._root / f"{self._next // _PER_FOLDER:07d}" / name
         self._next += 1
+        if self._next % _PER_FOLDER == 0:
+            self._recount()
         self._write(path, raw)
         if graded:
             self._write(annotated(path), graded)
@@ -74,12 +80,25 @@ class Pictures:
             return fits()
         oldest = self._oldest_first()
         with self._lock:
+            if self.bytes + size > self._max_bytes:
+                self._recount()
             while not fits():
                 if (file := next(oldest, None)) is None:
                     self.bytes = 0  # someone may have deleted pictures by hand
                     return fits()
-                self._delete(file)
+                with suppress(FileNotFoundError):
+                    self._delete(file)
         return True
+
+    def _recount(self) -> None:
+        """Pictures may have been moved off the card, or back. Only folders that changed are measured again."""
+        with self._lock:
+            counted = {}
+            for folder in self._root.glob(_FOLDER):
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    state = folder, folder.stat().st_mtime_ns, len(os.listdir(folder))  # noqa: PTH208 (far quicker)
+                    counted[state] = self._counted.get(state) or sum(file.stat().st_size for file in folder.glob(_FILE))
+            self._counted, self.bytes = counted, sum(counted.values())
 
     def _delete(self, file: Path) -> None:
         size = file.stat().st_size
@@ -89,8 +108,8 @@ class Pictures:
             file.parent.rmdir()
 
     def _oldest_first(self) -> Iterator[Path]:
-        for folder in sorted(self._root.glob("[0-9]" * 7)):
-            yield from sorted(folder.glob("[0-9]" * 9 + "-*.jpg"))
+        for folder in sorted(self._root.glob(_FOLDER)):
+            yield from sorted(folder.glob(_FILE))
 
     def _write(self, path: Path, data: bytes) -> None:
         with self._lock:

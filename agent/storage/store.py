@@ -32,6 +32,16 @@ class History:
             so_far = connection.scalar(select(schema.reading.c.run_s).order_by(schema.reading.c.seq.desc()).limit(1))
         self._first_ran_at = clock.monotonic() - (so_far or 0)
 
+    @property
+    def mishap(self) -> str | None:
+        """What has befallen the database since the last run."""
+        damage = f"The database was damaged and a new one was begun. The old one is kept in {self.set_aside_in}"
+        return damage if self.set_aside_in else self._database.rescue
+
+    def holds(self, reading: Reading) -> bool:
+        with self.transaction() as connection:
+            return connection.scalar(select(schema.reading.c.seq).filter_by(id=reading.id)) is not None
+
     def run_s(self) -> int:
         """How long the daemon has run on this history, in all. Unlike the date, it never jumps."""
         return round(self._clock.monotonic() - self._first_ran_at)

@@ -1,10 +1,15 @@
+import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 
 from agent.storage.store import History
+from tests.support import eventually
 from tests.support.commands import stomata, write_config
 from tests.support.readings import make_reading
 
@@ -111,3 +116,36 @@ def test_a_bad_backup_is_named_and_changes_nothing(saved, command, tmp_path, spo
     done = command("restore", saved)
     assert done.exit_code == 1 and cause in done.stderr and "saved.zip" in done.stderr
     assert contents(tmp_path / "data") == before
+
+
+def test_a_backup_inside_the_data_folder_holds_only_our_files_and_is_as_private(rig, command):
+    picture = rig.start().reading(1)["picture"]
+    for name in ("secrets/mqtt-password", "teaching/frames/notes.txt", "backups/old.zip", "pictures/mine/a.jpg"):
+        (rig.data_dir / name).parent.mkdir(parents=True, exist_ok=True)
+        (rig.data_dir / name).write_text(name)
+    (rig.data_dir / "teaching/frames/link.jpg").symlink_to(rig.data_dir / "secrets/mqtt-password")
+    assert command("backup", rig.data_dir / "backups", "--pictures").exit_code == 0
+    [file] = rig.data_dir.glob("backups/stomata-*.zip")
+    expected = {"history.db", "config.saved.toml", picture, picture.replace(".jpg", ".annotated.jpg")}
+    assert set(ZipFile(file).namelist()) == expected
+    assert file.stat().st_mode & 0o777 == 0o600 | (rig.data_dir / "history.db").stat().st_mode & 0o040
+
+
+def test_a_backup_that_would_cost_pictures_is_refused(saved, tmp_path):
+    config = write_config(tmp_path, 1)
+    config.write_text(config.read_text().replace("min_free_mb = 0", "min_free_mb = 1_000_000_000"))
+    assert "make it on another disk" in stomata("backup", tmp_path / "b.zip", "-c", config).stderr
+    assert not [*tmp_path.glob("b.zip"), *tmp_path.glob(".backup*")]
+
+
+def test_a_backup_that_is_told_to_end_leaves_nothing(saved, tmp_path):
+    (tmp_path / "data/teaching/frames").mkdir(parents=True)
+    os.mkfifo(tmp_path / "data/teaching/frames/endless.jpg")
+    (tmp_path / "out").mkdir()
+    words = [Path(sys.executable).with_name("stomata"), "backup", tmp_path / "out", "-c", write_config(tmp_path, 1)]
+    with subprocess.Popen(words) as backup:
+        try:
+            eventually(lambda: list(tmp_path.glob("out/*/backup.zip")))
+        finally:
+            backup.terminate()
+    assert (backup.returncode, list((tmp_path / "out").iterdir())) == (143, [])

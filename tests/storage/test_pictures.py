@@ -43,3 +43,15 @@ def test_a_failed_write_leaves_no_partial_picture(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         Pictures(tmp_path, Storage(min_free_mb=0)).add(make_reading(), RAW, MARKED)
     assert files(tmp_path) == []
+
+
+def test_pictures_that_were_moved_off_the_card_no_longer_count(tmp_path):
+    pictures = Pictures(tmp_path, Storage(max_pictures_mb=1, min_free_mb=0))
+    for _ in range(4):
+        pictures.add(make_reading(), RAW, MARKED)
+    for file in files(tmp_path)[:4]:
+        file.unlink()
+    kept = files(tmp_path)
+    for _ in range(2):
+        pictures.add(make_reading(), RAW, MARKED)
+    assert (files(tmp_path)[:2], len(files(tmp_path)), pictures.bytes) == (kept, 6, 900_000)
