@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from agent.camera.programs import run_program
@@ -49,9 +50,15 @@ def lamp_for(camera: Camera) -> Lamp | None:
     if lamp.type == "gpio":
         return Lamp(_GpioLine(str(lamp.chip), lamp.line or 0, lamp.active_low))
     if lamp.type == "usb":
-        uhubctl = ["uhubctl", "--location", str(lamp.hub), "--ports", str(lamp.port), "--action"]
-        return Lamp(lambda on: run_program([*uhubctl, "on" if on else "off"], camera.source), powers_camera=True)
+        hubs = lamp.hub if isinstance(lamp.hub, list) else [str(lamp.hub)]
+        return Lamp(partial(_power_usb, hubs, lamp.port, camera.source), powers_camera=True)
     return Lamp(lambda on: run_program((lamp.on if on else lamp.off) or [], camera.source))
+
+
+def _power_usb(hubs: list[str], port: int | None, device: str, on: bool) -> None:
+    ports = ["--ports", str(port)] if port else []
+    for hub in hubs:
+        run_program(["uhubctl", "--location", hub, *ports, "--action", "on" if on else "off"], device)
 
 
 class _GpioLine:

@@ -10,6 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from agent.camera.burst import cut_short, sharpest_sound
 from agent.camera.capture import Shot
 from agent.camera.devices import resolve_camera
 from agent.camera.modes import focus_range
@@ -17,9 +18,10 @@ from agent.camera.source import Source
 from agent.config import Camera
 from agent.core.errors import StomataError
 from agent.vision.images import encode_jpeg
-from agent.vision.quality import sharpness
 
 DRIVER_BUFFERS = 4  # frames that may predate the lamp
+SPARE_FRAMES = 6  # tried when some are damaged
+BAD_FRAME_S = 2.0  # a read that fails later than this has timed out, and has met no damaged frame
 STEADY_FRAMES = 5
 STEADY_WITHIN = 0.02  # of the mean grey level
 CLIPPED_BELOW, CLIPPED_ABOVE = 12, 240
@@ -29,6 +31,7 @@ LENS_TRAVEL_S = 0.2  # from one plane of a sweep to the next
 LONGEST_SWEEP_S = 15.0  # the lamp is on meanwhile
 PLANE_QUALITY = 98  # planes wait as JPEG, since a dozen raw ones could fill a small board's memory
 V4L2_EXPOSURE_MANUAL = 1
+_BUS_REMEDY = "try a shorter cable, another port or a smaller size"
 
 
 def _open_v4l2(node: Path) -> cv2.VideoCapture:
@@ -45,17 +48,7 @@ class Microscope(Source):
 
     def open(self) -> None:
         camera = self._camera
-        node = self._node()
-        self._stream = self._connect(node)
-        if not self._stream.isOpened():
-            allowed = os.access(node, os.R_OK | os.W_OK)
-            cause = "it is in use or does not answer" if allowed else "permission denied; join the group `video`"
-            raise StomataError(f"Cannot open {camera.source}: {cause}")
-        # The format goes first, since the sizes on offer depend on it.
-        self._stream.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*camera.pixel_format))
-        self._stream.set(cv2.CAP_PROP_FRAME_WIDTH, camera.width or LARGEST)
-        self._stream.set(cv2.CAP_PROP_FRAME_HEIGHT, camera.height or LARGEST)
-        height, width = self._read().shape[:2]
+        node, (height, width) = self._stream_once_powered()
         if camera.width and (width, height) != (camera.width, camera.height):
             raise StomataError(f"{camera.source} delivers {width}×{height}, not {camera.width}×{camera.height}")
         # Only now, as some cameras forget controls that are set before they stream.
@@ -64,7 +57,7 @@ class Microscope(Source):
 
     def grab(self, shot: Shot) -> np.ndarray:
         self._settle()
-        return max((self._read() for _ in range(self._camera.burst)), key=sharpness)
+        return self._sound_frame(self._camera.burst)
 
     def sweep(self) -> list[bytes]:
         """Always in one direction, since a focus drive has slack."""
@@ -82,7 +75,7 @@ class Microscope(Source):
                     )
                 self._focus(position)
                 self._await_lens()
-                planes.append(encode_jpeg(self._read(), PLANE_QUALITY))
+                planes.append(encode_jpeg(self._sound_frame(1), PLANE_QUALITY))
             return planes
         finally:  # should this fail too, the next `open` does it
             self._stream.set(cv2.CAP_PROP_FOCUS, self._camera.resting_focus)
@@ -92,12 +85,32 @@ class Microscope(Source):
             self._stream.release()
             self._stream = None
 
-    def _node(self) -> Path:
-        source, lamp = Path(self._camera.source), self._camera.lamp
+    def _stream_once_powered(self) -> tuple[Path, tuple[int, ...]]:
+        """A camera's node may outlast a cut in its power, so only a frame shows that it is back."""
+        lamp = self._camera.lamp
         deadline = time.monotonic() + (ENUMERATION_S if lamp and lamp.type == "usb" else 0)
-        while not source.exists() and time.monotonic() < deadline:
-            time.sleep(0.05)
-        return resolve_camera(source)
+        while True:
+            try:
+                node = resolve_camera(Path(self._camera.source))
+                return node, self._start_stream(node).shape[:2]
+            except StomataError:
+                if time.monotonic() >= deadline:
+                    raise
+            self.close()
+            time.sleep(0.1)
+
+    def _start_stream(self, node: Path) -> np.ndarray:
+        camera = self._camera
+        self._stream = self._connect(node)
+        if not self._stream.isOpened():
+            allowed = os.access(node, os.R_OK | os.W_OK)
+            cause = "it is in use or does not answer" if allowed else "permission denied; join the group `video`"
+            raise StomataError(f"Cannot open {camera.source}: {cause}")
+        # The format goes first, since the sizes on offer depend on it.
+        self._stream.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*camera.pixel_format))
+        self._stream.set(cv2.CAP_PROP_FRAME_WIDTH, camera.width or LARGEST)
+        self._stream.set(cv2.CAP_PROP_FRAME_HEIGHT, camera.height or LARGEST)
+        return self._read()
 
     def _lock_focus(self, node: Path) -> None:
         camera = self._camera
@@ -133,7 +146,7 @@ class Microscope(Source):
             if value is not None:
                 self._stream.set(mode, manual)  # fails harmlessly on a camera with no automatic mode
                 if not self._stream.set(control, value):
-                    raise StomataError(f"{camera.source} does not accept {key} = {value}")
+                    raise StomataError(f"{camera.source} does not accept {key} = {value}; correct or remove it")
 
     def _settle(self) -> None:
         deadline = time.monotonic() + self._camera.settle_timeout.total_seconds()
@@ -156,8 +169,20 @@ class Microscope(Source):
         if not all(self._stream.grab() for _ in range(frames)):
             raise StomataError(f"{self._camera.source} delivers no frames")
 
-    def _read(self) -> np.ndarray:
-        found, frame = self._stream.read()
-        if not found or frame is None:
-            raise StomataError(f"{self._camera.source} delivers no frames")
+    def _sound_frame(self, burst: int) -> np.ndarray:
+        if (frame := sharpest_sound((self._read() for _ in range(burst + SPARE_FRAMES)), burst)) is None:
+            raise StomataError(f"No two frames of {self._camera.source} agree: steady the leaf, or {_BUS_REMEDY}")
         return frame
+
+    def _read(self) -> np.ndarray:
+        """Passes over the frames that cannot be decoded, or are plainly incomplete."""
+        for _ in range(SPARE_FRAMES):
+            began = time.monotonic()
+            found, frame = self._stream.read()
+            if found and frame is not None:
+                if not cut_short(frame):
+                    return frame
+            elif time.monotonic() - began > BAD_FRAME_S:
+                break
+        cause = f"only damaged frames; {_BUS_REMEDY}" if found else "no frames"
+        raise StomataError(f"{self._camera.source} delivers {cause}")

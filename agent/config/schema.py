@@ -39,10 +39,11 @@ class Lamp(Section):
     """For `gpio`: the line's offset on the chip."""
     active_low: bool = False
     """For `gpio`: the lamp lights when the line is low."""
-    hub: str | None = None
-    """For `usb`: the hub's location as `uhubctl` lists it. The microscope itself may be on the switched port."""
+    hub: str | Argv | None = None
+    """For `usb`: the hub's location as `uhubctl` lists it, or several to be switched together. The microscope itself
+    may be on the switched port."""
     port: int | None = Field(default=None, ge=1)
-    """For `usb`: the port on that hub."""
+    """For `usb`: the port on that hub. With a list of hubs, leave it out to switch all their ports."""
     on: Argv | None = None
     """For `command`: a program and its arguments, run with no shell while the camera streams. `{device}` stands for
     the camera's node."""
@@ -52,6 +53,8 @@ class Lamp(Section):
     @model_validator(mode="after")
     def _keys_fit_the_type(self) -> "Lamp":
         given = {key for keys in _LAMP_KEYS.values() for key in keys if getattr(self, key) is not None}
+        if isinstance(self.hub, list):
+            given.add("port")
         if given != _LAMP_KEYS[self.type]:
             raise ValueError(f"a {self.type} lamp takes {' and '.join(sorted(_LAMP_KEYS[self.type]))}, and only those")
         return self
@@ -71,7 +74,7 @@ class Camera(Section):
     pixel_format: Literal["MJPG", "YUYV"] = "MJPG"
     """The format asked of the camera: `"MJPG"` or `"YUYV"`."""
     burst: int = Field(default=3, ge=1, le=30)
-    """Frames taken once the exposure has settled. The sharpest is kept."""
+    """Frames taken once the exposure has settled, and more until two agree. The sharpest that agrees is kept."""
     settle_timeout: Duration = default("5s")
     """How long the exposure may take to settle. This bounds the time that the lamp is on."""
     timeout: Duration = default("30s")

@@ -25,13 +25,16 @@ def test_a_lamp_that_will_not_go_out_says_so():
     assert stuck.stuck == "The lamp may still be on: sh exited with status 3: no /dev/null"
 
 
-def test_a_usb_lamp_switches_its_port(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("settings", "places"), [({"hub": "1-2", "port": 3}, ["1-2 --ports 3"]), ({"hub": ["2", "4"]}, ["2", "4"])]
+)
+def test_a_usb_lamp_switches_its_ports(tmp_path, monkeypatch, settings, places):
     (tmp_path / "uhubctl").write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/log\n')
     (tmp_path / "uhubctl").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    with lamp(type="usb", hub="1-2", port=3).lit():
+    with lamp(type="usb", **settings).lit():
         pass
-    expected = [f"--location 1-2 --ports 3 --action {action}" for action in ("on", "off")]
+    expected = [f"--location {place} --action {action}" for action in ("on", "off") for place in places]
     assert (tmp_path / "log").read_text().splitlines() == expected
 
 

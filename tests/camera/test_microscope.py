@@ -11,7 +11,9 @@ from agent.camera.capture import Shot
 from agent.camera.microscope import Microscope
 from agent.config import Camera
 from agent.core.errors import StomataError
-from agent.vision.images import decode_jpeg
+from agent.vision.images import decode_jpeg, encode_jpeg
+from agent.vision.quality import sharpness
+from tests.support.leaves import drawn
 
 TEXTURE = np.random.default_rng(0).integers(-10, 11, (24, 32, 1)).repeat(4, 0).repeat(4, 1).repeat(3, 2)
 
@@ -40,8 +42,9 @@ class Stream:
 
 
 @pytest.fixture(autouse=True)
-def ten_frames_a_second(monkeypatch):
-    monkeypatch.setattr(microscope, "time", SimpleNamespace(monotonic=itertools.count(step=0.1).__next__))
+def about_ten_frames_a_second(monkeypatch):
+    clock = SimpleNamespace(monotonic=itertools.count(step=0.03).__next__, sleep=lambda _: None)
+    monkeypatch.setattr(microscope, "time", clock)
 
 
 class Lens(Stream):
@@ -139,7 +142,7 @@ def test_each_plane_is_exposed_after_its_lens_has_arrived(lens, frames_a_second)
     assert stream.focus == 120
 
 
-@pytest.mark.parametrize(("camera", "cause"), [((30, 160), "delivers no frames"), ((0.2,), "Only 2 of 3 planes")])
+@pytest.mark.parametrize(("camera", "cause"), [((30, 160), "delivers no frames"), ((0.2,), "Only 1 of 3 planes")])
 def test_a_sweep_that_fails_or_drags_on_ends_with_the_focus_restored(lens, camera, cause):
     stream = lens(*camera)
     with pytest.raises(StomataError, match=cause):
@@ -160,3 +163,52 @@ def test_a_position_beyond_the_lens_is_a_fault(monkeypatch):
 def test_a_sweep_that_cannot_work_is_refused_in_the_config(settings, cause):
     with pytest.raises(ValueError, match=cause):
         Camera(**{"id": "a", "source": "/dev/null", "focus_sweep": [1, 2]} | settings)
+
+
+def through_usb(picture, lost_at=None, restarts=0):
+    jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_RST_INTERVAL, restarts])[1].tobytes()
+    at = len(jpeg) if lost_at is None else int(lost_at * len(jpeg))
+    return decode_jpeg(jpeg[:at] + jpeg[at + 3000 :])
+
+
+@pytest.mark.parametrize("burst", [1, 3])
+@pytest.mark.parametrize("restarts", [0, 50])
+@pytest.mark.parametrize("period", [2, 3, 5])
+def test_a_frame_that_lost_a_packet_is_never_kept(period, restarts, burst):
+    leaf = drawn()[0]
+    clean, spoilt = through_usb(leaf), [through_usb(leaf, share, restarts) for share in (0.1, 0.4, 0.6, 0.9)]
+    assert max(map(sharpness, spoilt)) > sharpness(clean)
+    frames = [frame for damaged in spoilt for frame in (damaged, *[clean] * (period - 1))]
+    for start in range(period):
+        assert np.array_equal(capture(Stream(itertools.cycle(frames[start:] + frames[:start])), burst=burst), clean)
+
+
+def test_a_frame_that_cannot_be_decoded_costs_no_capture():
+    assert capture(Stream(itertools.cycle([None, frame(120), frame(120)]))).mean() == pytest.approx(120, abs=1)
+
+
+def test_a_camera_whose_every_frame_is_cut_short_is_a_fault():
+    jpeg = encode_jpeg(drawn()[0])
+    with pytest.raises(StomataError, match="only damaged frames"):
+        capture(Stream(itertools.repeat(decode_jpeg(jpeg[: len(jpeg) // 2] + jpeg[-2:]))))
+
+
+def test_a_leaf_that_sways_is_photographed_and_frames_that_all_differ_are_not():
+    leaf, random = drawn()[0], np.random.default_rng(0)
+    views = [leaf[y : y + 480, x : x + 640] for x, y in random.integers(0, 70, (20, 2))]
+    assert capture(Stream(itertools.cycle(views))).shape == (480, 640, 3)
+    torn = [np.vstack([view[:240], np.roll(view[240:], 32 * n, 1)]) for n, view in enumerate([views[0]] * 19)]
+    with pytest.raises(StomataError, match="No two frames"):
+        capture(Stream(itertools.cycle(torn)))
+
+
+def test_after_its_power_returns_a_stale_node_is_opened_until_it_gives_a_frame():
+    stale = [Stream(itertools.repeat(None)) for _ in range(2)]
+    for stream in stale:
+        stream.release = lambda stream=stream: stream.calls.append("release")
+    streams = iter([*stale, levels(then=120)])
+    camera = Camera.model_validate({"id": "a", "source": "/dev/null", "lamp": {"type": "usb", "hub": "1", "port": 1}})
+    source = Microscope(camera, lambda node: next(streams))
+    source.open()
+    assert source.grab(Shot()).mean() == pytest.approx(120, abs=1)
+    assert [stream.calls[-1] for stream in stale] == ["release"] * 2
