@@ -1,17 +1,23 @@
 """How the ONNX exports of YOLO trainers are fed and read. Few say what they are, so their shapes have to."""
 
 import ast
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import combinations
+from math import ceil
 
 import cv2
 import numpy as np
 
+from agent.core.errors import StomataError
 from agent.vision.sessions import InputRange, Network
 
 USUAL_SIDE = 640  # for an export that takes any size and names none
 PADDING = 114
 STRIDES = 8, 16, 32
+KNOWN = "YOLOv5, v7, v8, v10, 11 or YOLOX"
+NOT_RT_DETR = f"it is RT-DETR or the like, which is not supported; use {KNOWN}"
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,8 @@ def recognise(network: Network) -> Export:
     notes, feed = network.metadata, network.input
     if notes.get("task", "detect") not in ("detect", "segment"):
         raise ValueError(f"it was trained to {notes['task']!r}, not to detect upright boxes")
+    if re.search("rt-?detr", notes.get("description", ""), re.IGNORECASE) or "orig_target_sizes" in network.input_names:
+        raise ValueError(NOT_RT_DETR)
     shape = _input_shape(feed.shape, ast.literal_eval(notes.get("imgsz", f"{USUAL_SIDE}, {USUAL_SIDE}")))
     output = network.run(np.zeros(shape))[0]
     named = ast.literal_eval(notes.get("names", "None"))
@@ -67,8 +75,14 @@ def _layout(
     output: np.ndarray, shape: tuple[int, ...], suppresses: bool, named: int | None
 ) -> tuple[bool, Callable[[np.ndarray], Candidates], int | None]:
     """Whether it is YOLOX, how to read its output, and how many classes that holds."""
-    if suppresses:  # Ultralytics with nms=True
-        return False, lambda out: Candidates(out[0, :, :4], out[0, :, 4], out[0, :, 5].astype(int)), named
+    cells = _cells(shape)
+    listed = output.ndim == 3 and output.shape[1] not in {len(cells), *_anchor_counts(shape)}  # no row for each cell
+    if listed and output.shape[1] > output.shape[2] and _in_fractions(output[0, :, :4]):
+        raise ValueError(NOT_RT_DETR)
+    if suppresses or (
+        listed and output.shape[2] == 6
+    ):  # Ultralytics with nms=True, and YOLOv10, which needs no suppression
+        return False, _listed, named
     if output.ndim == 2 and output.shape[1] == 7:  # YOLOv7 with --end2end
         return False, lambda out: Candidates(out[:, 1:5], out[:, 6], out[:, 5].astype(int)), named
     if output.ndim == 5:
@@ -76,15 +90,34 @@ def _layout(
     if output.ndim == 3 and 4 < output.shape[1] < output.shape[2]:  # YOLOv8 and 11; masks may follow the classes
         count = named or output.shape[1] - 4
         return False, lambda out: _best_class(out[0, :4].T, out[0, 4 : 4 + count].T), count
-    if output.ndim == 3 and output.shape[2] > 5:
+    if output.ndim == 3 and output.shape[2] >= 5 + (named or 1):
         count = named or output.shape[2] - 5
-        cells = _cells(shape)
         if output.shape[1] == len(cells):  # YOLOX, whose boxes are in pixels only with --decode_in_inference
             raw = np.median(output[0, :, :2]) < min(shape[2:]) / 8
             return True, lambda out: _with_objectness(out[0], count, cells if raw else None), count
-        if output.shape[1] % 3 == 0:  # YOLOv5 and v7, with three anchors to a cell
+        if output.shape[1] in _anchor_counts(shape):  # YOLOv5 and v7
             return False, lambda out: _with_objectness(out[0], count, None), count
-    raise ValueError(f"its output is {list(output.shape)}, unlike that of YOLOv5, v7, v8, 11 or YOLOX")
+    raise ValueError(f"its output is {list(output.shape)}, unlike that of {KNOWN}; RT-DETR is not supported")
+
+
+def _anchor_counts(shape: tuple[int, ...]) -> set[int]:
+    """Three to a cell, for each choice of heads."""
+    counts = [3 * ceil(shape[2] / stride) * ceil(shape[3] / stride) for stride in (4, 8, 16, 32, 64, 128)]
+    return {sum(counts[first:last]) for first, last in combinations(range(len(counts) + 1), 2) if last - first > 1}
+
+
+def _in_fractions(boxes: np.ndarray) -> bool:
+    return bool(boxes.min(initial=0) >= 0 and 0 < boxes.max(initial=0) <= 1)
+
+
+def _listed(output: np.ndarray) -> Candidates:
+    """Each row is a box's corners, its score and its class."""
+    boxes, scores, classes = output[0, :, :4], output[0, :, 4], output[0, :, 5]
+    if (
+        _in_fractions(boxes) or (classes % 1 > 0).any()
+    ):  # the blank frame that it was recognised by may not have shown it
+        raise StomataError(f"The model cannot be used: {NOT_RT_DETR}")
+    return Candidates(boxes, scores, classes.astype(int))
 
 
 def _cells(shape: tuple[int, ...]) -> np.ndarray:

@@ -49,19 +49,43 @@ class Network:
         if PROVIDERS[provider] not in onnxruntime.get_available_providers():
             raise StomataError(f"this build of onnxruntime has no {provider} provider")
         try:
-            self._session = onnxruntime.InferenceSession(
-                model,
-                session_options(provider),
-                _providers(provider, self.hash, b"QuantizeLinear" in model, inputs, cache_dir),
-                enable_fallback=0,
-                disabled_optimizers=DISABLED_OPTIMIZERS,
-            )
-            self.input, self.metadata = self._session.get_inputs()[0], self._session.get_modelmeta().custom_metadata_map
-            self._precision = np.float16 if self.input.type == "tensor(float16)" else np.float32
-            if inputs:
-                self.run(np.zeros(inputs.smallest))
+            if provider == "tensorrt" and inputs:
+                cache_dir = cache_dir or Path.home() / ".cache" / "stomata-agent"
+                options = tensorrt_options(self.hash, b"QuantizeLinear" in model, inputs, cache_dir)
+                self._start_on_tensorrt(model, inputs, options)
+            else:
+                self._start(model, inputs, provider, [PROVIDERS[provider]])
+        except StomataError:
+            raise
         except Exception as error:  # onnxruntime's errors share no base class
             raise StomataError(f"{path} does not run on {provider}: {str(error).strip()}") from None
+
+    def _start_on_tensorrt(self, model: bytes, inputs: InputRange, options: dict[str, str]) -> None:
+        cache = Path(options["trt_engine_cache_path"])
+        cache.mkdir(parents=True, exist_ok=True)
+        if not os.access(cache, os.W_OK):
+            raise PermissionError(f"the engine cache {cache} is not writable")
+        cached, providers = list(cache.iterdir()), [(PROVIDERS["tensorrt"], options), PROVIDERS["cuda"]]
+        try:
+            self._start(model, inputs, "tensorrt", providers)
+            _require_engine(cache)
+        except Exception:
+            if not cached:
+                raise
+            for file in cache.iterdir():  # onnxruntime never replaces one that a power cut left half written
+                file.unlink()
+            self._start(model, inputs, "tensorrt", providers)
+            _require_engine(cache)
+
+    def _start(self, model: bytes, inputs: InputRange | None, provider: str, providers: list) -> None:
+        self._session = onnxruntime.InferenceSession(
+            model, session_options(provider), providers, enable_fallback=0, disabled_optimizers=DISABLED_OPTIMIZERS
+        )
+        self.input, self.metadata = self._session.get_inputs()[0], self._session.get_modelmeta().custom_metadata_map
+        self.input_names = [feed.name for feed in self._session.get_inputs()]
+        self._precision = np.float16 if self.input.type == "tensor(float16)" else np.float32
+        if inputs:
+            self.run(np.zeros(inputs.smallest))
         if self._session.get_providers()[0] != PROVIDERS[provider]:
             raise StomataError(f"onnxruntime could not load its {provider} provider")
 
@@ -111,14 +135,7 @@ def _versions() -> list[str]:
     return [onnxruntime.__version__, *sorted(libraries), *sorted(wheels), *platform]
 
 
-def _providers(
-    provider: str, model_hash: str, quantized: bool, inputs: InputRange | None, cache_dir: Path | None
-) -> list:
-    if provider != "tensorrt" or not inputs:
-        return [PROVIDERS[provider]]
-    options = tensorrt_options(model_hash, quantized, inputs, cache_dir or Path.home() / ".cache" / "stomata-agent")
-    cache = Path(options["trt_engine_cache_path"])
-    cache.mkdir(parents=True, exist_ok=True)
-    if not os.access(cache, os.W_OK):
-        raise PermissionError(f"the engine cache {cache} is not writable")
-    return [(PROVIDERS[provider], options), PROVIDERS["cuda"]]
+def _require_engine(cache: Path) -> None:
+    """The session lists TensorRT even when it has rejected the whole graph, and left it to CUDA."""
+    if not any(engine.stat().st_size for engine in cache.glob("*.engine")):
+        raise RuntimeError("TensorRT built no engine for it")

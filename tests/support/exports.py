@@ -5,7 +5,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 SIDE = 320
-LAYOUTS = ["v8", "v8 with nms", "v5", "v7 end2end", "yolox", "yolox decoded"]
+LAYOUTS = ["v8", "v8 with nms", "v10", "v5", "v7 end2end", "yolox", "yolox decoded"]
 
 
 def write_export(path, layout, frame, finds, names=None, classes=2, **notes):
@@ -59,6 +59,15 @@ def _output(layout, finds, classes):
         rows = np.array([[0, *box, kind, score] if v7 else [*box, score, kind] for box, kind, score in finds])
         scores = rows * (np.arange(rows.shape[1]) == (6 if v7 else 4))
         return (rows - scores, scores) if v7 else ((rows - scores)[None], scores[None])
+    if layout in ("v10", "rt-detr"):
+        fixed, scores = np.zeros((2, 1, 300, 6 if layout == "v10" else 4 + classes))
+        for row, (box, kind, score) in enumerate(finds):
+            if layout == "v10":
+                fixed[0, row], scores[0, row, 4] = [*box, 0, kind], score
+            else:
+                fixed[0, row, :4] = np.hstack([(box[:2] + box[2:]) / 2, box[2:] - box[:2]]) / SIDE
+                scores[0, row, 4 + kind] = score
+        return fixed, scores
     if layout == "v7 without grid":
         return np.zeros((2, 1, 3, 40, 40, 5 + classes))
     cells = [(x, y, stride) for stride in (8, 16, 32) for y in range(SIDE // stride) for x in range(SIDE // stride)]

@@ -26,11 +26,22 @@ def accelerator(monkeypatch):
     class Accelerator(onnxruntime.InferenceSession):
         spoil, reports = staticmethod(lambda outputs: outputs), TENSORRT
         asked_for_int8 = []  # noqa: RUF012
+        accepts_graph, built = True, []
 
         def __init__(self, model, options, providers, **settings):
             self.pretending = providers != [CPU]
             self.asked_for_int8 += [providers[0][1]["trt_int8_enable"]] if self.pretending else []
+            if self.pretending and self.accepts_graph:
+                self.load_or_build(Path(providers[0][1]["trt_engine_cache_path"]))
             super().__init__(model, None, [CPU], **settings)
+
+        def load_or_build(self, cache):
+            for file in (cache / "graph_sm87.timing", cache / "graph_sm87.engine"):
+                if not file.exists():
+                    file.write_text("whole")
+                    self.built.append(file)
+                if file.read_text() != "whole":
+                    raise RuntimeError(f"TensorRT EP could not deserialize {file}")
 
         def get_providers(self):
             return [self.reports if self.pretending else CPU]
@@ -115,6 +126,22 @@ def test_a_silent_fall_back_is_reported(accelerator, tmp_path):
     assert (analyser.provider, analyser.fallback) == ("cpu", "onnxruntime could not load its tensorrt provider")
     with pytest.raises(StomataError, match="could not load"):
         Analyser(provider="tensorrt", cache_dir=tmp_path)
+
+
+def test_a_graph_that_tensorrt_leaves_to_cuda_is_not_said_to_run_on_tensorrt(accelerator, tmp_path):
+    accelerator.accepts_graph = False
+    analyser = Analyser(cache_dir=tmp_path)
+    assert analyser.provider == "cpu" and "TensorRT built no engine" in analyser.fallback
+
+
+@pytest.mark.parametrize("kind", ["engine", "timing"])
+def test_only_a_half_written_cache_is_built_again(accelerator, tmp_path, kind):
+    Analyser(cache_dir=tmp_path)
+    (spoilt := next(tmp_path.glob(f"*/*.{kind}"))).write_text("wh")
+    accelerator.built.clear()
+    analyser = Analyser(cache_dir=tmp_path)
+    assert (analyser.provider, analyser.fallback) == ("tensorrt", None)
+    assert {file.parent for file in accelerator.built} == {spoilt.parent}
 
 
 def repeats_its_first_answer():
