@@ -63,10 +63,12 @@ def _access(connection: Connection, events: "SimpleQueue[Event]", config: Config
         match event:
             case Acknowledged(mid, str(refusal)):
                 return fail("acl", f"The broker refuses messages on {sent[mid]}: {refusal}", _ACL_REMEDY)
+            case Closed(reason):
+                return fail("acl", f"On a message under {prefix}/, {reason}", _ACL_REMEDY)
             case Message(topic):
                 unheard.discard(topic)
         if not unheard:
-            return ok("acl", f"may write and read under {prefix}/")
+            return ok("acl", f"may write and read under {prefix}/; only a running daemon can try its own topics")
     if config.mqtt.protocol == "5":
         return warn("acl", f"{min(unheard)} can be written but not read, so commands may not arrive", _ACL_REMEDY)
     return fail("acl", f"A message on {min(unheard)} did not come back", _ACL_REMEDY)
@@ -77,18 +79,29 @@ def _daemon(connection: Connection, events: "SimpleQueue[Event]", config: Config
     status, health = (f"stomata/{config.device_id}/{name}" for name in ("status", "health"))
     connection.subscribe([(status, 0), (health, 0)])
     retained = {event.topic: event.payload for event in _within(RETAINED_S, events) if isinstance(event, Message)}
-    if retained.get(status) != b"online":
-        return
     try:
         report = _Health.model_validate_json(retained.get(health, b""))
     except ValidationError:
         return
+    if retained.get(status) != b"online":
+        if report.mqtt_problem:
+            yield warn("daemon", f"is offline, and last reported {report.mqtt_problem}", _remedy(report.mqtt_problem))
+        return
     running = f"runs its model on {report.provider}" if report.provider else f"has its model {report.model}"
     yield ok("daemon", f"is online, and {running}")
-    if report.mqtt_problem:
-        yield fail("acl", f"The broker refuses the daemon's {report.mqtt_problem}", _ACL_REMEDY)
+    if problem := report.mqtt_problem:
+        past = problem.startswith("lately")
+        yield (warn if past else fail)("broker" if past else "acl", f"The daemon reports: {problem}", _remedy(problem))
     for name, why in report.climate_missing.items():
         yield warn("climate", f"{name}: {why}", f"Check [climate.{name}], and that this account may read its topic")
+
+
+def _remedy(problem: str) -> str:
+    if "too large" in problem:
+        return "Raise the broker's limit on the size of a packet"
+    if problem.startswith("lately"):
+        return "See the broker's log, and check that no other device was copied from this one's card"
+    return _ACL_REMEDY
 
 
 def _within(seconds: float, events: "SimpleQueue[Event]") -> Iterator[Event]:

@@ -4,18 +4,19 @@ import logging
 import time
 from collections.abc import Callable
 
-from agent.mqtt.connection import Acknowledged
+from agent.mqtt.connection import Acknowledged, TooLarge
 from agent.storage.outbox import Outbox, OutboxMessage
 
 log = logging.getLogger(__name__)
 
-IN_FLIGHT = 20  # Mosquitto's default limit on unacknowledged messages from one client
+IN_FLIGHT = 20  # in one batch; the connection holds back those beyond the broker's own limit
 ACK_TIMEOUT_S = 20.0
 RETRY_REFUSED_S = 60.0
 
 
 class Delivery:
     def __init__(self, outbox: Outbox, send: Callable[[str, str], int]) -> None:
+        """`send` returns the message's id, or raises `TooLarge`."""
         self._outbox = outbox
         self._send = send
         self._awaited: dict[int, tuple[OutboxMessage, float]] = {}
@@ -42,11 +43,8 @@ class Delivery:
         if ack.refusal is None:
             self._delivered.append(message.seq)
             self.refusals = {topic: why for topic, why in self.refusals.items() if topic != message.topic}
-            return
-        if message.topic not in self.refusals:
-            log.error("The broker refuses messages on %s (%s); they are kept", message.topic, ack.refusal)
-        self.refusals = self.refusals | {message.topic: ack.refusal}
-        self._retry_at[message.topic] = time.monotonic() + RETRY_REFUSED_S
+        else:
+            self._refused(message.topic, ack.refusal)
 
     def advance(self) -> None:
         now = time.monotonic()
@@ -61,4 +59,14 @@ class Delivery:
         if self._more:
             messages = self._outbox.next(IN_FLIGHT, barred)
             self._more = len(messages) == IN_FLIGHT
-            self._awaited = {self._send(message.topic, message.payload): (message, now) for message in messages}
+            for message in messages:
+                try:
+                    self._awaited[self._send(message.topic, message.payload)] = message, now
+                except TooLarge as refusal:
+                    self._refused(message.topic, str(refusal))
+
+    def _refused(self, topic: str, why: str) -> None:
+        if topic not in self.refusals:
+            log.error("The broker refuses messages on %s (%s); they are kept", topic, why)
+        self.refusals = self.refusals | {topic: why}
+        self._retry_at[topic] = time.monotonic() + RETRY_REFUSED_S
