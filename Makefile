@@ -10,7 +10,7 @@ export PATH := $(PATH):/usr/sbin
 # Tests start hundreds of processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo bench test lint pytest test-training test-jetpack6 test-system test-node-red test-home-assistant docs mosquitto chromium
+.PHONY: demo bench test lint pytest test-training test-jetpack6 test-arm test-system test-node-red test-home-assistant docs mosquitto chromium
 
 demo: $(VENV)/.has-agent
 	$(BIN)/stomata demo
@@ -33,6 +33,11 @@ test-training: $(VENV)/.has-train
 test-jetpack6:
 	$(MAKE) pytest VENV=.venv-jetpack6 PYTHON="$$(.ci/python310)" CONSTRAINTS=.ci/jetpack6.txt
 
+test-arm: $(VENV)/.has-test
+	@{ command -v qemu-aarch64-static && command -v mmdebstrap; } > /dev/null || $(call apt_install,--no-install-recommends qemu-user-static mmdebstrap)
+	.ci/arm-root .venv-arm $(BIN)/python
+	STOMATA_ARM=.venv-arm/stomata $(BIN)/pytest tests/system/test_arm.py
+
 # Optional: the controller recipes in the real programs. They need npm, and a Python for Home Assistant (3.13).
 HASS_BASE_PYTHON ?= python3.13
 
@@ -47,7 +52,7 @@ test-home-assistant: $(VENV)/.has-test mosquitto
 
 test-system: $(VENV)/.has-test
 	@{ command -v qemu-system-x86_64 && command -v debootstrap; } > /dev/null || $(call apt_install,qemu-system-x86 debootstrap)
-	$(SUDO) env STOMATA_SYSTEM=/var/tmp/stomata-system $(BIN)/python -B -m pytest -p no:cacheprovider -v tests/system
+	$(SUDO) env STOMATA_SYSTEM=/var/tmp/stomata-system $(BIN)/python -B -m pytest -p no:cacheprovider -v tests/system/test_system.py
 
 # NAMES chooses among them: `make bench NAMES=--help`.
 bench: $(VENV)/.has-test mosquitto chromium

@@ -11,6 +11,7 @@ chosen=$venv/chosen-onnxruntime
 config=/etc/stomata/config.toml
 rules=/etc/udev/rules.d/70-stomata.rules
 python=/usr/bin/python3
+release=/etc/nv_tegra_release
 
 say() { echo "==> $*"; }
 fail() { echo "Error: $*" >&2; exit 1; }
@@ -29,11 +30,21 @@ check_the_system() {
         fail "Python 3.10 is needed, which comes with JetPack 6 or Debian 12; this is $("$python" --version)"
 }
 
-# Prints where this Jetson's onnxruntime-gpu comes from, and nothing on other machines. PyPI's has no TensorRT.
+# As JetPack 6.0 has. The wheels for JetPack 6 need version 9.
+has_only_cudnn_8() {
+    libraries=$(ldconfig -p)
+    case $libraries in
+        *libcudnn.so.9*) false ;;
+        *libcudnn.so.8*) true ;;
+        *) false ;;
+    esac
+}
+
+# Prints where this Jetson's onnxruntime-gpu comes from, and nothing if there is none for this machine.
 jetson_index() {
-    [ -e /etc/nv_tegra_release ] || return 0
-    case $(head -n 1 /etc/nv_tegra_release) in
-        "# R36 "*) echo https://pypi.jetson-ai-lab.io/jp6/cu126 ;;
+    [ -e $release ] || return 0
+    case $(head -n 1 $release) in
+        "# R36 "*) has_only_cudnn_8 || echo https://pypi.jetson-ai-lab.io/jp6/cu126 ;;
         "# R38 "* | "# R39 "*) echo https://pypi.jetson-ai-lab.io/sbsa/cu130 ;;
         *) [ -n "${ONNXRUNTIME:-}" ] || [ -d "$chosen" ] ||
             fail "this JetPack is neither 6 nor 7; name a wheel for it with ONNXRUNTIME=" ;;
@@ -60,8 +71,14 @@ install_the_gpu_runtime() {
         wheels=$chosen
     elif [ -n "$index" ]; then
         wheels=$venv/download
-        pip download --no-deps --dest "$wheels" --index-url "$index" onnxruntime-gpu ||
+        set -- download --no-deps --only-binary :all: --dest "$wheels" --index-url "$index" onnxruntime-gpu
+        # The index also offers PyPI's wheels, which may be newer but have no TensorRT. They are tagged manylinux.
+        pip "$@" --platform "linux_$(uname -m)" 2> /dev/null || pip "$@" ||
             fail "no onnxruntime-gpu from $index; name a wheel for this JetPack with ONNXRUNTIME="
+    elif [ -e $release ]; then
+        say "JetPack 6.0 cannot load a current onnxruntime-gpu, so the build for the CPU is installed"
+        wheels=$venv/download
+        pip download --no-deps --dest "$wheels" 'onnxruntime>=1.23'
     else
         return 0
     fi
@@ -115,4 +132,5 @@ say "Installing into $venv"
 install_the_program
 write_a_first_config
 install_the_service
+[ ! -e $release ] || say "$("$venv/bin/python" -m agent.doctor.runtime)"
 say "Installed. \`sudo stomata doctor\` checks the camera, the broker and the accelerator"

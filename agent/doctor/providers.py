@@ -7,6 +7,7 @@ from pathlib import Path
 from agent.config import Config
 from agent.core.errors import StomataError
 from agent.doctor.check import Check, fail, ok, warn
+from agent.doctor.runtime import shortcoming
 
 _ACCELERATOR_REMEDY = (
     "Run install.sh again to get this JetPack's onnxruntime-gpu, and check that CUDA and TensorRT are installed "
@@ -39,7 +40,8 @@ def check(config: Config) -> Iterator[Check]:
             yield fail("provider", f"cpu: {result.problem}", _MODEL_REMEDY)
         else:
             report = fail if wanted in ("auto", result.provider) else warn
-            yield report("provider", f"{result.provider}: {result.problem}", _ACCELERATOR_REMEDY)
+            remedy = ". ".join(shortcoming() or [_ACCELERATOR_REMEDY])
+            yield report("provider", f"{result.provider}: {result.problem}", remedy)
     working = [result.provider for result in results if result.problem is None]
     if wanted != "auto" and wanted not in working:
         yield fail("provider", f"model.provider is {wanted}, which cannot be used", _ACCELERATOR_REMEDY)
