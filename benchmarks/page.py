@@ -13,7 +13,7 @@ const [selector, done] = arguments;
 const look = () =>
   requestAnimationFrame(() => (document.querySelector(selector) ? done(performance.now() / 1000) : look()));
 look();"""
-VIEWS = {"now": ".now .picture rect", "history": ".chart canvas", "teach": ".crop img", "setup": ".setup .facts"}
+VIEWS = {"now": ".now .picture g", "history": ".chart canvas", "teach": ".crop img", "setup": ".setup .facts"}
 
 
 def time_api(page: Client) -> None:

@@ -52,7 +52,7 @@ class PreviewFrame:
     jpeg: bytes  # may be smaller than `size`
     focus: float
     analysis: Analysis
-    pitch_px: float | None  # between a micrometer's ticks
+    ticks: list[tuple[float, float]]  # of a micrometer
 
 
 class CameraDriver:

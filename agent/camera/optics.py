@@ -1,13 +1,18 @@
-"""Whether a microscope shows pores well enough to grade them."""
+"""Whether a microscope shows pores well enough to grade them, and whether its scale can be true."""
 
+from collections.abc import Sequence
+from statistics import median
 from typing import Literal, NamedTuple
 
-from agent.core.analysis import Analysis, State, Status
+from agent.core.analysis import Analysis, Box, State, Status
 
 COMFORTABLE_PX = 40  # stoma length; a slightly open pore is then about two pixels wide
 COARSEST_UM_PER_PX = 0.7  # three pixels across the 2 µm by which a small pore opens
 LARGE_STOMA_UM = 45  # such a pore opens by far more
 MOST_UNREADABLE = 0.4  # beyond this share, advice does not use a frame
+POSSIBLE_UM_PER_PX = 0.02, 20  # from a tenth of what light can resolve, to one pixel for a whole stoma
+USUAL_STOMA_UM, POSSIBLE_STOMA_UM = (10, 80), (4, 200)
+_CHECK_THE_LENGTH = "Check the length and its unit."
 
 
 class Verdict(NamedTuple):
@@ -24,6 +29,24 @@ _FAULTS = {
     Status.UNRESOLVED: "Stomata can be counted, but their pores cannot be made out. Adjust the focus, or zoom in.",
     Status.TOO_FEW: "Too few stomata can be read. Move away from veins, refocus, or zoom out a little.",
 }
+
+
+def judge_scale(um_per_px: float, boxes: Sequence[Box], size: tuple[int, int] | None) -> Verdict:
+    """By what it makes of the stomata in a frame of this size. A poor one cannot be true."""
+    if not POSSIBLE_UM_PER_PX[0] <= um_per_px <= POSSIBLE_UM_PER_PX[1]:
+        return Verdict("poor", f"No microscope for stomata has {um_per_px:.2g} µm per pixel. {_CHECK_THE_LENGTH}")
+    if not boxes:
+        return Verdict("marginal", "No leaf has been read yet, so this scale cannot be checked against stomata.")
+    length = um_per_px * median(max(right - left, bottom - top) for left, top, right, bottom in boxes)
+    density = len(boxes) * 1e6 / (size[0] * size[1] * um_per_px**2) if size else None
+    text = f"The stomata of the last clear frame would be {length:.0f} µm long"
+    text += f", and {density:.0f} to the mm²." if density else "."
+    if USUAL_STOMA_UM[0] <= length <= USUAL_STOMA_UM[1]:
+        return Verdict("good", text)
+    text += f" Most are {USUAL_STOMA_UM[0]} to {USUAL_STOMA_UM[1]} µm long. {_CHECK_THE_LENGTH}"
+    if POSSIBLE_STOMA_UM[0] <= length <= POSSIBLE_STOMA_UM[1]:
+        return Verdict("marginal", text)
+    return Verdict("poor", f"{text} If you have turned the zoom, measure a leaf first.")
 
 
 def judge(analysis: Analysis, um_per_px: float | None) -> Verdict:

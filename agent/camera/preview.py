@@ -1,5 +1,6 @@
 """Live frames for setting up. A capture always goes first, and the lamp goes off by itself."""
 
+import threading
 from concurrent.futures import TimeoutError as FutureTimeout
 from math import inf
 
@@ -20,37 +21,46 @@ class PreviewEnded(StomataError):
 
 
 class Preview(Part):
+    """One camera at a time, since to take turns would switch both lamps at every frame."""
+
     def __init__(self, clock: Clock, history: History, cameras: Cameras) -> None:
         self._clock, self._history, self._cameras = clock, history, cameras
+        self._lock = threading.RLock()
         self._ends: dict[str, float] = {}
+        self._watched: str | None = None
         self._rest_at = inf
 
     def frame(self, camera: str, begin: bool, ruler: bool) -> PreviewFrame:
         """From any thread but the loop. With `ruler`, it seeks a micrometer's ticks."""
-        now = self._clock.monotonic()
-        if now >= self._ends.get(camera, -inf):
-            if not begin:
-                raise PreviewEnded(f"The preview stopped after {SESSION_S / 60:.0f} minutes, to spare the leaf")
-            self._ends[camera] = now + SESSION_S
-            self._history.add_event("preview", camera=camera)
-        job = self._cameras.between_captures(lambda: self._frame(camera, ruler), camera)
+        with self._lock:
+            self._admit(camera, begin)
+            self._watched, self._rest_at = camera, inf
+            job = self._cameras.between_captures(lambda: self._cameras.drivers[camera].preview(ruler), camera)
         try:
             return job.result(QUEUE_S)
         except FutureTimeout:
             job.cancel()
             raise StomataError("The camera is busy. Try again in a moment") from None
+        finally:
+            self._rest_at = self._clock.monotonic() + UNWATCHED_S
 
-    def end(self) -> None:
-        self._rest_at = inf
-        self._cameras.between_captures(lambda: None)  # which puts every camera to rest
+    def end(self, camera: str | None) -> None:
+        """Unless another camera is being previewed."""
+        with self._lock:
+            if self._watched in (None, camera):
+                self._watched, self._rest_at = None, inf
+                self._cameras.between_captures(lambda: None)  # which puts every camera to rest
 
     def tick(self) -> None:
         if self._clock.monotonic() >= self._rest_at:
-            self.end()
+            self.end(self._watched)
 
-    def _frame(self, camera: str, ruler: bool) -> PreviewFrame:
-        self._rest_at = inf
-        try:
-            return self._cameras.drivers[camera].preview(ruler)
-        finally:
-            self._rest_at = self._clock.monotonic() + UNWATCHED_S
+    def _admit(self, camera: str, begin: bool) -> None:
+        now = self._clock.monotonic()
+        if self._watched not in (None, camera):
+            raise StomataError(f"Somebody is previewing {self._watched}. Try again when they have stopped")
+        if begin:
+            self._history.add_event("preview", camera=camera)
+            self._ends[camera] = now + SESSION_S
+        elif now >= self._ends.get(camera, -inf):
+            raise PreviewEnded(f"The preview stopped after {SESSION_S / 60:.0f} minutes, to spare the leaf")

@@ -1,8 +1,12 @@
 """Scales measured on the page."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+
 from pydantic import BaseModel, Field
 
 from agent.config import Camera
+from agent.storage.readonly import HistoryError
 from agent.storage.store import History
 
 Setting = tuple[str, int | None, int | None, float | None]
@@ -16,13 +20,17 @@ class _Scale(BaseModel):
 class Scales:
     """One overrides the camera's `um_per_px`, until that key, the source or the frame size is edited in the config."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, cameras: Iterable[Camera]) -> None:
         self._history, self._saved = history, history.saved("scales", dict[str, _Scale | None])
         self._measured = self._saved.load() or {}
+        for camera in cameras:
+            if (measured := self._measured.get(camera.id)) and measured.setting != _setting(camera):
+                self._measured[camera.id] = None
+                with suppress(HistoryError):  # a full disk must not stop the start
+                    self._saved.save(self._measured)
 
     def calibrated(self, camera: Camera) -> Camera:
-        measured = self._measured.get(camera.id)
-        if measured and measured.setting == _setting(camera):
+        if measured := self._measured.get(camera.id):
             return camera.model_copy(update={"um_per_px": measured.um_per_px})
         return camera
 

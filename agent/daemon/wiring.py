@@ -61,7 +61,7 @@ class Daemon:
             lesson = Lessons(history, config.data_dir).in_force
             worker = Worker(process or WorkerProcess(), config.model, config.data_dir / "engines", lesson)
             self.cameras = cameras = Cameras(config, worker, clock)
-            timetable, scales = timetable_for(config.schedule, config.zone, clock), Scales(history)
+            timetable, scales = timetable_for(config.schedule, config.zone, clock), Scales(history, config.cameras)
             leaves = Leaves(names, clock, history, alerts)
             self.recorder = recorder = Recorder(config, loop, clock, timetable, history, pictures, scales, link)
             faults = Faults(names, loop, clock, alerts, history, pictures, recorder, worker)
@@ -82,6 +82,8 @@ class Daemon:
                 scales,
                 teaching,
                 obey=self.commands.obey,
+                leaf=leaves.current,
+                interval_s=lambda: timetable.interval_s,
                 health=self.health.report,
                 advice=lambda: advising.current,
                 stalled=lambda: self.scheduler.stalled,

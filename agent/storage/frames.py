@@ -1,19 +1,22 @@
 """Single readings with their stomata, and one stoma through a day."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 from sqlite3 import Connection
 from typing import TypeVar
 
 from agent.core.clock import parse_timestamp, timestamp
-from agent.storage.queries import READING_COLUMNS, Selection, midnight
+from agent.core.pore import Pore
+from agent.storage.queries import READING_COLUMNS, Selection, midnight, readings
 from agent.storage.readonly import Record, records
 
 T = TypeVar("T")
 
 RECENT = 300  # readings: two days at the default pace
-_STOMA = "number, x1, y1, x2, y2, score, state, openness, track"
+_PORE = [f"pore_{field.name}" for field in fields(Pore)]
+_STOMA = f"number, x1, y1, x2, y2, score, state, openness, track, {', '.join(_PORE)}"
 
 
 def by_id(connection: Connection, reading_id: str) -> Record | None:
@@ -25,6 +28,10 @@ def newest(connection: Connection, camera: str) -> Record | None:
     if not connection.execute("SELECT 1 FROM tally WHERE camera = ?", [camera]).fetchone():
         return None
     return _first(connection, "+camera = ? ORDER BY seq DESC", camera)  # the plus has it walk back, and not sort
+
+
+def newest_clear(connection: Connection, camera: str) -> Record | None:
+    return _first(connection, "camera = ? AND status = 'ok' ORDER BY taken_at DESC", camera)
 
 
 def beside(connection: Connection, camera: str, moment: str) -> tuple[Record | None, Record | None]:
@@ -41,9 +48,23 @@ def nearest(connection: Connection, camera: str, moment: datetime) -> Record | N
     return min(found, key=lambda reading: abs(parse_timestamp(reading["taken_at"]) - moment), default=None)
 
 
+def around(connection: Connection, reading: Record, reach: timedelta) -> list[Record]:
+    """That camera's readings within reach of this one, the nearest first."""
+    moment = parse_timestamp(reading["taken_at"])
+    rows = records(readings(connection, Selection(reading["camera"], moment - reach, moment + reach)).select())
+    return sorted(rows, key=lambda other: abs(parse_timestamp(other["taken_at"]) - moment))
+
+
 def stomata(connection: Connection, reading_id: str) -> list[Record]:
     query = f"SELECT {_STOMA} FROM stoma WHERE reading_seq = (SELECT seq FROM reading WHERE id = ?)"
     return [_boxed(stoma) for stoma in records(connection.execute(query, [reading_id]))]
+
+
+def outlined(stomata: list[Record]) -> list[Record]:
+    """Each gains the `outline` of its pore, or None."""
+    pores = ([stoma[name] for name in _PORE] for stoma in stomata)
+    outlines = (None if None in pore else Pore(*pore).outline() for pore in pores)
+    return [stoma | {"outline": outline} for stoma, outline in zip(stomata, outlines, strict=True)]
 
 
 def recent_pictures(connection: Connection, camera: str, data_dir: Path, count: int) -> list[Record]:

@@ -87,6 +87,14 @@ def events(connection: Connection, selection: Selection) -> Query:
     return Query(connection, _EVENTS, selection.values)
 
 
+def with_local_time(query: Query, column: str, zone: tzinfo) -> Query:
+    """Adds a last column: that UTC time by the greenhouse's clock, as spreadsheets read it."""
+    query.connection.create_function(
+        "local_time", 1, lambda moment: parse_timestamp(moment).astimezone(zone).isoformat(" ")[:19]
+    )
+    return replace(query, sql=f"SELECT *, local_time({column}) AS local_time FROM ({query.sql})")
+
+
 def summaries(
     connection: Connection, selection: Selection, period: Period, zone: tzinfo, last: int | None = None
 ) -> Query:

@@ -1,29 +1,33 @@
 """What the grower has labelled. Each frame is copied out of `pictures/`, so it is never pruned."""
 
+import json
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Literal
+from typing import Literal, cast
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import delete, insert, select
 
-from agent.core.analysis import OPEN_STATES
+from agent.core.analysis import OPEN_STATES, Box
 from agent.core.errors import StomataError
 from agent.storage.files import write_whole
 from agent.storage.readonly import Record, open_read_only, records
 from agent.storage.schema import labelled_frame
 from agent.storage.store import History
 from agent.teaching.label_export import write_coco, write_yolo
-from agent.teaching.labels import Label, LabelledFrame
+from agent.teaching.labels import FOUR_STATES, Label, LabelledFrame, Verdict
+from agent.vision.geometry import FULLY_OPEN, MODERATELY_OPEN, SLIGHTLY_OPEN
 
 FOLDER = Path("teaching/frames")
 MAX_LABELS = 5000  # on one frame
 
 _LABELS = TypeAdapter(tuple[Label, ...])
+_FINDS = "SELECT x1, y1, x2, y2, pore_length_px FROM stoma WHERE reading_seq = (SELECT seq FROM reading WHERE id = ?)"
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,19 @@ class StoredFrame:
     picture: str  # within the data folder
     exhaustive: bool  # the grower says that every stoma is boxed
     labels: tuple[Label, ...]
+    implied: frozenset[Box] = frozenset()  # those of the labels that only `exhaustive` gave
 
     @classmethod
     def of(cls, row: Record) -> "StoredFrame":
-        labels = _LABELS.validate_json(row["marks"])
-        return cls(row["id"], row["camera"], row["picture"], bool(row["exhaustive"]), labels)
+        marks = json.loads(row["marks"])
+        implied = frozenset(tuple(mark["box"]) for mark in marks if mark.pop("implied", False))
+        labels = _LABELS.validate_python(marks)
+        return cls(row["id"], row["camera"], row["picture"], bool(row["exhaustive"]), labels, implied)
+
+    @property
+    def marks(self) -> str:
+        marks = _LABELS.dump_python(self.labels, exclude_none=True)
+        return json.dumps([mark | {"implied": True} if mark["box"] in self.implied else mark for mark in marks])
 
     def labelled(self, data_dir: Path) -> LabelledFrame:
         labels = tuple(label for label in self.labels if label.verdict != "rejected")
@@ -57,10 +69,18 @@ def stored_frames(connection: Connection, frame_id: str | None = None, camera: s
 def count_labels(connection: Connection) -> dict[str, int]:
     """By SQLite: the page asks every few seconds, and an import may hold thousands of frames."""
     [frames, complete] = connection.execute("SELECT count(*), total(exhaustive) FROM labelled_frame").fetchone()
-    query = "SELECT json_extract(value, '$.verdict'), count(*) FROM labelled_frame, json_each(marks) GROUP BY 1"
-    verdicts = Counter(dict(connection.execute(query).fetchall()))
-    opened = sum(verdicts[state.value] for state in OPEN_STATES)
-    return {"frames": frames, "complete_frames": int(complete), "open": opened, "closed": verdicts["closed"]}
+    query = """
+        SELECT json_extract(value, '$.verdict'), count(*), count(json_extract(value, '$.pore_width_px'))
+        FROM labelled_frame, json_each(marks) GROUP BY 1"""
+    rows = connection.execute(query).fetchall()
+    verdicts = Counter({verdict: count for verdict, count, _ in rows})
+    return {
+        "frames": frames,
+        "complete_frames": int(complete),
+        "open": sum(verdicts[state.value] for state in OPEN_STATES),
+        "closed": verdicts["closed"],
+        "widths": sum(widths for *_, widths in rows),
+    }
 
 
 def checked_labels(frame: LabelledFrame) -> tuple[Label, ...]:
@@ -81,22 +101,36 @@ def count_states(frames: Iterable[StoredFrame]) -> tuple[int, int]:
     return states.count(True), states.count(False)
 
 
+def _graded(label: Label, pore_length_px: float | None) -> Label:
+    """A corrected width says how far the pore is open, so the two can never disagree."""
+    if label.pore_width_px is None or not label.verdict or not pore_length_px:
+        return label
+    grade = bisect_right((SLIGHTLY_OPEN, MODERATELY_OPEN, FULLY_OPEN), label.pore_width_px / pore_length_px)
+    return replace(label, verdict=cast(Verdict, FOUR_STATES[grade].value))
+
+
 class Labels:
     def __init__(self, history: History, data_dir: Path) -> None:
         self._history, self._data_dir = history, data_dir
 
     def put(self, reading: Record, labels: Sequence[Label], exhaustive: bool | None = None) -> None:
-        """Each label replaces any on the same box. A frame left with nothing to say is forgotten."""
+        """Each label replaces any on the same box. A frame left with nothing to say is forgotten.
+
+        While a frame is exhaustive, each find without a label counts as a stoma.
+        """
         with self._history.transaction() as connection:
             row = connection.execute(select(labelled_frame).filter_by(id=reading["id"])).mappings().first()
             picture = str(FOLDER / f"{reading['id']}.jpg")
             old = StoredFrame.of(dict(row)) if row else StoredFrame(reading["id"], None, picture, False, ())
-            kept = tuple(
-                label for label in {label.box: label for label in (*old.labels, *labels)}.values() if label.verdict
-            )
             exhaustive = old.exhaustive if exhaustive is None else exhaustive
-            if kept or exhaustive:
-                frame = StoredFrame(reading["id"], reading["camera"], picture, exhaustive, kept)
+            pore_lengths = {tuple(find[:4]): find[4] for find in connection.exec_driver_sql(_FINDS, (reading["id"],))}
+            given = {label.box: label for label in old.labels if label.box not in old.implied & pore_lengths.keys()}
+            given |= {label.box: _graded(label, pore_lengths.get(label.box)) for label in labels}
+            given = {box: label for box, label in given.items() if label.verdict}
+            implied = [box for box in pore_lengths if exhaustive and box not in given]
+            if given or exhaustive:
+                kept = *given.values(), *map(Label, implied)
+                frame = StoredFrame(reading["id"], reading["camera"], picture, exhaustive, kept, frozenset(implied))
                 self._store(frame, None if row else self._stored_picture(reading))
                 return
             connection.execute(delete(labelled_frame).filter_by(id=reading["id"]))
@@ -127,8 +161,7 @@ class Labels:
             raise StomataError(f"A frame can hold at most {MAX_LABELS} labels")
         if picture is not None:
             write_whole(self._data_dir / frame.picture, picture)
-        row = {name: getattr(frame, name) for name in ("id", "camera", "picture", "exhaustive")}
-        row["marks"] = _LABELS.dump_json(frame.labels, exclude_none=True).decode()
+        row = {name: getattr(frame, name) for name in ("id", "camera", "picture", "exhaustive", "marks")}
         with self._history.transaction() as connection:
             connection.execute(insert(labelled_frame).prefix_with("OR REPLACE"), row)
 
@@ -139,5 +172,4 @@ def export_labels(data_dir: Path, database: Path, folder: Path, layout: Literal[
         frames = [frame.labelled(data_dir) for frame in stored_frames(connection)]
     if not frames:
         raise StomataError("There are no labels yet")
-    (write_yolo if layout == "yolo" else write_coco)(frames, folder)
-    return len(frames)
+    return (write_yolo if layout == "yolo" else write_coco)(frames, folder)

@@ -5,7 +5,7 @@ from math import exp
 from pathlib import Path
 from sqlite3 import Connection
 
-from agent.core.analysis import State
+from agent.core.analysis import Box, State
 from agent.storage import frames
 from agent.storage.crops import picture_size
 from agent.storage.readonly import Record
@@ -17,10 +17,18 @@ CROPS = 60
 
 
 def with_labels(stomata: list[Record], stored: StoredFrame | None) -> list[Record]:
-    """Each find gains a `verdict`. Those that the grower added follow, with no `state`."""
-    verdicts = {label.box: label.verdict for label in stored.labels} if stored else {}
-    found = [stoma | {"verdict": verdicts.pop(tuple(stoma["box"]), None)} for stoma in stomata]
-    return found + [{"box": box, "state": None, "track": None, "verdict": verdict} for box, verdict in verdicts.items()]
+    """Each find gains the grower's `verdict` and `corrected_width_px`. Added boxes follow, with no `state`."""
+    labels = {label.box: label for label in stored.labels} if stored else {}
+    implied = stored.implied if stored else frozenset()
+
+    def said(box: Box) -> Record:
+        label = labels.pop(box, None)
+        if label is None or box in implied:
+            return {"verdict": None, "corrected_width_px": None}
+        return {"verdict": label.verdict, "corrected_width_px": label.pore_width_px}
+
+    found = [stoma | said(tuple(stoma["box"])) for stoma in stomata]
+    return found + [{"box": box, "state": None, "track": None, "verdict": own.verdict} for box, own in labels.items()]
 
 
 def suggestions(connection: Connection, camera: str, data_dir: Path) -> Record:
@@ -36,7 +44,7 @@ def suggestions(connection: Connection, camera: str, data_dir: Path) -> Record:
         size = picture_size(data_dir / frame["picture"]) if frame["id"] in listed else None
         for stoma in with_labels(frames.stomata(connection, frame["id"]), own):
             crop = stoma | {"reading": frame["id"], "taken_at": frame["taken_at"], "leaf_id": frame["leaf_id"]}
-            if stoma["verdict"] not in (None, "stoma") or (stoma["verdict"] and not (own and own.exhaustive)):
+            if stoma["verdict"]:
                 seen.add(_sight(crop))
             elif size and stoma["state"] not in (None, State.UNREADABLE) and _is_whole(stoma["box"], size):
                 crops.append(crop)
@@ -44,7 +52,7 @@ def suggestions(connection: Connection, camera: str, data_dir: Path) -> Record:
     for crop in sorted(crops, key=doubt, reverse=True):
         if _sight(crop) not in seen:
             fresh.setdefault(_sight(crop), crop)
-    return {"frames": shown, "crops": _mixed(list(fresh.values()))[:CROPS]}
+    return {"frames": shown, "crops": _mixed(list(fresh.values()))[:CROPS], "ungraded": len(fresh)}
 
 
 def _is_whole(box: list[float], size: tuple[int, int]) -> bool:

@@ -2,8 +2,9 @@
 
 from concurrent.futures import CancelledError
 from concurrent.futures import TimeoutError as FutureTimeout
+from pathlib import Path
 
-from flask import Flask
+from flask import Flask, render_template
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
@@ -13,6 +14,7 @@ from agent.storage.readonly import HistoryError
 from agent.web import actions, api, downloads, monitoring
 from agent.web.backend import Backend
 from agent.web.guard import Guard
+from agent.web.once import Once
 
 MAX_BODY_BYTES = 1_000_000
 
@@ -24,12 +26,20 @@ def create_app(backend: Backend, password: str | None, secret: str) -> Flask:
     app.extensions["backend"] = backend
     app.json.sort_keys = False  # type: ignore[attr-defined]
     Guard(app, backend.config.web, password, secret)
-    app.get("/", endpoint="index")(lambda: app.send_static_file("index.html"))
+    Once(app)
+    app.get("/", endpoint="index")(_index)
     for module in (api, actions, downloads, monitoring):
         app.register_blueprint(module.routes)
     for kind in (HTTPException, StomataError, ValidationError, FutureTimeout, CancelledError):
         app.register_error_handler(kind, _explain)
     return app
+
+
+def _index() -> str:
+    """It names every module, so that a slow link need not discover them one import after another."""
+    static = Path(__file__).with_name("static")
+    modules = (path.relative_to(static) for path in sorted(static.glob("*/*.js")))
+    return render_template("index.html", modules=[module for module in modules if module.parts[0] != "vendor"])
 
 
 def _explain(error: Exception) -> tuple[dict[str, str | None], int]:
@@ -40,4 +50,4 @@ def _explain(error: Exception) -> tuple[dict[str, str | None], int]:
         return {"error": "; ".join(problems)}, 400
     if isinstance(error, StomataError):
         return {"error": str(error)}, _STATUS.get(type(error), 409)
-    return {"error": "The daemon does not answer"}, 503
+    return {"error": "The device is too busy to answer"}, 503

@@ -38,6 +38,8 @@ class Backend:
     scales: Scales
     teaching: TeachingJobs
     obey: Callable[[Command], None]
+    leaf: Callable[[str], str]  # the one that a camera looks at
+    interval_s: Callable[[], float]  # between captures
     health: Callable[[], dict[str, Any]]  # this and the next two run on the loop
     advice: Callable[[], Advice | None]
     stalled: Callable[[], bool]
@@ -56,6 +58,9 @@ class Backend:
     def reading(self, reading_id: str) -> Record:
         with self.read_only() as connection:
             return frames.by_id(connection, reading_id) or abort(404, "There is no such reading")
+
+    def pruned(self, reading: Record) -> bool:
+        return bool(reading["picture"]) and self.picture(reading) is None
 
     def picture(self, reading: Record) -> Path | None:
         """The stored frame, or the copy that its labels keep."""

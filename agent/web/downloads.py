@@ -3,11 +3,13 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
 from flask import Blueprint, Response, abort, request, send_file
 from pydantic import BaseModel, TypeAdapter
+from werkzeug.utils import secure_filename
 
 from agent.storage import export, queries
 from agent.storage.crops import crop
@@ -47,17 +49,31 @@ def csv(table: str) -> Response:
             parse_when(request.args[key], now, zone, end=key == "until") if key in request.args else None
             for key in ("since", "until")
         )
-    except ValueError as error:
+        selection = queries.Selection(request.args.get("camera"), since, until)
+        disposition = f"attachment; filename={_file_name(table, selection)}"
+    except (ValueError, OverflowError) as error:
         abort(400, str(error))
-    selection = queries.Selection(request.args.get("camera"), since, until)
 
     def lines() -> Iterator[str]:
         yield "\ufeff"  # or Excel misreads µ and °
         with open_read_only(database) as connection:
-            query = queries.readings if table == "readings" else queries.events
-            yield from export.csv_chunks(query(connection, selection))
+            query, time = (queries.readings, "taken_at") if table == "readings" else (queries.events, "at")
+            yield from export.csv_chunks(queries.with_local_time(query(connection, selection), time, zone))
 
-    return Response(lines(), mimetype="text/csv", headers={"Content-Disposition": f"attachment; filename={table}.csv"})
+    return Response(lines(), mimetype="text/csv", headers={"Content-Disposition": disposition})
+
+
+def _file_name(table: str, selection: queries.Selection) -> str:
+    """Such as bay-1_leaf-1_readings_2027-06-01_to_2027-06-07.csv."""
+    config = backend.config
+
+    def day(moment: datetime) -> str:
+        return str(moment.astimezone(config.zone).date())
+
+    first_day = day(selection.since) if selection.since else None
+    last_day = day(selection.until - timedelta(milliseconds=1)) if selection.until else None
+    period = [first_day] if first_day == last_day else [first_day, "to", last_day or "now"]
+    return secure_filename("_".join(filter(None, [config.device_id, selection.camera, table, *period])) + ".csv")
 
 
 @routes.get("/labels.zip")

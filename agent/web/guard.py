@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from agent.config import Web
 
 MAX_FAILURES, FAILURES_FADE_S = 10, 60.0
-_PUBLIC = {"index", "static", "log_in", "monitoring.healthz"}  # none of them shows any data
+_PUBLIC = {"index", "static", "log_in", "log_out", "monitoring.healthz"}  # none of them shows any data
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -40,7 +40,8 @@ class Guard:
         self._lock = threading.Lock()
         app.secret_key = hmac.digest(secret.encode(), (password or "").encode(), "sha256")  # a new one logs all out
         app.config.update(
-            SESSION_COOKIE_NAME="stomata",
+            # Browsers share cookies between the ports of a host, so each device names its own.
+            SESSION_COOKIE_NAME=f"stomata-{hmac.digest(secret.encode(), b'cookie', 'sha256').hex()[:8]}",
             SESSION_COOKIE_SAMESITE="Strict",
             PERMANENT_SESSION_LIFETIME=timedelta(days=90),
             SESSION_REFRESH_EACH_REQUEST=False,
@@ -48,6 +49,7 @@ class Guard:
         app.before_request(self._check)
         app.after_request(_harden)
         app.post("/login", endpoint="log_in")(self._log_in)
+        app.post("/logout", endpoint="log_out")(_log_out)
 
     def _check(self) -> None:
         if not self._is_ours(request.host):
@@ -56,7 +58,7 @@ class Guard:
             abort(403, "Requests from other sites are refused")
         if request.method == "POST" and not request.is_json:  # which no form on another site can send
             abort(415, "Send JSON, with Content-Type: application/json")
-        if self._password is None or request.endpoint in _PUBLIC or session.get("in"):
+        if self._password is None or request.endpoint in _PUBLIC or logged_in():
             return
         if (given := request.authorization) is None:
             abort(401, "The password is needed")
@@ -82,6 +84,15 @@ class Guard:
             if not hmac.compare_digest(given.encode(), (self._password or "").encode()):
                 self._failures.append((caller, now))
                 abort(401, "That is not the password")
+
+
+def logged_in() -> bool:
+    return bool(session.get("in"))
+
+
+def _log_out() -> dict[str, bool]:
+    session.clear()
+    return {"ok": True}
 
 
 def _from_another_site() -> bool:

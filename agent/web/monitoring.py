@@ -7,8 +7,8 @@ from flask import Blueprint, Response
 
 from agent.core.clock import parse_timestamp
 from agent.storage.readonly import Record
-from agent.web.api import now
 from agent.web.backend import backend
+from agent.web.present import present
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
@@ -21,6 +21,11 @@ _OF_A_READING = [
     ("open_ratio_low", "The lower end of the ratio's 95% interval", "open_ratio_low", 1),
     ("open_ratio_high", "The upper end of the ratio's 95% interval", "open_ratio_high", 1),
     ("mean_openness", "Pore width over pore length", "mean_openness", 1),
+    ("relative_opening", "How wide the pores are against their own widest", "relative_opening", 1),
+    ("relative_opening_error", "One standard error of the relative opening", "relative_opening_error", 1),
+    ("mean_pore_width_pixels", "The mean width of the readable pores", "mean_pore_width_px", 1),
+    ("mean_pore_width_meters", "The same, where the scale is known", "mean_pore_width_um", 1e-6),
+    ("pixel_size_meters", "The scale of the newest frame", "um_per_px", 1e-6),
     ("reading_status_code", "The newest reading's status; 0 is ok", "status_code", 1),
     ("analysis_seconds", "How long the newest frame's analysis took", "analysis_ms", 1e-3),
 ]
@@ -48,7 +53,7 @@ def healthz() -> tuple[Record, int]:
 def metrics() -> Response:
     from prometheus_client import generate_latest
 
-    return Response(generate_latest(_Snapshot(now())), content_type="text/plain; version=0.0.4; charset=utf-8")
+    return Response(generate_latest(_Snapshot(present())), content_type="text/plain; version=0.0.4; charset=utf-8")
 
 
 class _Snapshot:

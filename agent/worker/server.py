@@ -17,7 +17,7 @@ from agent.teaching import comparing
 from agent.teaching.labels import LabelledFrame
 from agent.teaching.outcome import Outcome
 from agent.vision.analyser import Analyser
-from agent.vision.calibration import micrometer_pitch
+from agent.vision.calibration import micrometer_ticks
 from agent.vision.depth import merge
 from agent.vision.following import FollowedLeaf
 from agent.vision.images import decode_jpeg, encode_jpeg
@@ -96,9 +96,9 @@ class WorkerServer:
         height, width = frame.shape[:2]
         shrink = min(1.0, PREVIEW_PX / max(width, height))
         small = cv2.resize(frame, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-        pitch = micrometer_pitch(frame) if ruler else None
+        ticks = micrometer_ticks(frame) if ruler else []
         give_back_memory()
-        return PreviewFrame((width, height), encode_jpeg(small), sharpness(frame), analysis, pitch)
+        return PreviewFrame((width, height), encode_jpeg(small), sharpness(frame), analysis, ticks)
 
     def teach(self, frames: list[LabelledFrame]) -> Outcome:
         from agent.teaching.fitting import teach

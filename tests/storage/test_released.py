@@ -65,7 +65,7 @@ def test_a_whole_installation_opens_with_nothing_lost(rig, listener, mosquitto, 
         listener.awaits("leaf-1/backlog", id=reading["id"])
     assert page.get("now")["health"]["paused"] == ["leaf-1"]
     assert page.get("now")["cameras"][0]["um_per_px"] == 0.5
-    assert page.get("teaching")["labels"] == {"frames": 3, "complete_frames": 3, "open": 21, "closed": 30}
+    assert page.get("teaching")["labels"] == {"frames": 3, "complete_frames": 3, "open": 21, "closed": 30, "widths": 0}
     verdicts = {stoma["verdict"] for stoma in page.get(f"readings/{old[0]['id']}")["stomata"]}
     assert verdicts >= {"closed", "mopen", "rejected", "doubtful"}
 

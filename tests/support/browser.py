@@ -1,10 +1,12 @@
 """Debian's Chromium, headless, used as a grower would use it."""
 
 import shutil
+import time
 from contextlib import suppress
 
 from selenium import webdriver
 from selenium.common.exceptions import ElementClickInterceptedException, StaleElementReferenceException
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 
 from tests.support import eventually
@@ -24,6 +26,10 @@ _FLAGS = [
     "--force-prefers-reduced-motion",
     "--disable-smooth-scrolling",
 ]
+_DOUBLE_TAP = """
+const [button, done] = arguments;
+button.click();
+setTimeout(() => done(button.click()), 120);"""
 
 
 class Browser:
@@ -58,18 +64,40 @@ class Browser:
     def text(self):
         return self.driver.execute_script("return document.body.innerText")
 
-    def sees(self, text):
-        eventually(lambda: text in self.text)
+    def sees(self, *texts):
+        """All at the same moment."""
+        try:
+            eventually(lambda: all(map(self.text.__contains__, texts)))
+        except AssertionError:
+            raise AssertionError(f"{texts} are not all on the page:\n{self.text}") from None
 
-    def press(self, name):
-        """The enabled button or link with that text or label."""
+    def in_sight(self, selector):
+        """Whether its top and its foot are on the screen with nothing over them, without scrolling."""
+        script = """
+            const element = document.querySelector(arguments[0]), area = element.getBoundingClientRect();
+            const shows = (y) => element.contains(document.elementFromPoint(area.x + area.width / 2, y));
+            return shows(area.top + 2) && shows(area.bottom - 2)"""
+        return self.driver.execute_script(script, selector)
+
+    def keys(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def pause(self):
+        """Long enough that the next tap is not the second of a double tap."""
+        time.sleep(0.4)
+
+    def downloads_to(self, folder):
+        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(folder)})
+
+    def press(self, name, twice=False):
+        """The enabled button or link with that text or label. A double tap is timed by the page, not by the driver."""
         path = f"//*[self::button or self::a][not(@disabled)][normalize-space()='{name}' or @aria-label='{name}']"
 
         def pressed():
             with suppress(StaleElementReferenceException, ElementClickInterceptedException):
                 for element in self.driver.find_elements("xpath", path):
                     self._reveal(element)
-                    element.click()
+                    self.driver.execute_async_script(_DOUBLE_TAP, element) if twice else element.click()
                     return True
             return False
 
@@ -78,8 +106,9 @@ class Browser:
     def tap(self, selector, across=0.5, down=0.5):
         def laid_out():
             with suppress(StaleElementReferenceException):  # a chart is rebuilt when its data or width changes
-                area = self._reveal(self.one(selector))
-                return area if area["width"] and area == self._reveal(self.one(selector)) else None
+                area = self._reveal(element := self.one(selector))
+                ready = element.is_displayed() and not self.all(f".settling {selector}, [inert] {selector}")
+                return area if ready and area == self._reveal(self.one(selector)) else None
 
         area = eventually(laid_out)
         actions = ActionBuilder(self.driver, duration=0)

@@ -5,7 +5,7 @@ import pytest
 from agent.core.analysis import Status
 from agent.teaching.label_import import read_folder
 from agent.training.evaluation.metrics import Evaluation
-from agent.vision.calibration import micrometer_pitch
+from agent.vision.calibration import micrometer_ticks
 from agent.vision.images import read_image
 from tests.support.leaves import shipped
 
@@ -29,4 +29,5 @@ def test_figures(stomata_data, folder, floors):
 def test_the_micrometer_is_measured_and_is_no_leaf(stomata_data):
     frame = read_image(stomata_data / "unseen" / "stage-micrometer.jpg")
     assert shipped().analyse(frame).status is Status.NO_LEAF
-    assert 10 / micrometer_pitch(frame) == pytest.approx(0.8, rel=0.03)
+    ticks = micrometer_ticks(frame)
+    assert 10 * (len(ticks) - 1) / (ticks[-1][0] - ticks[0][0]) == pytest.approx(0.8, rel=0.03)

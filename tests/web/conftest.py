@@ -1,6 +1,10 @@
+from collections import defaultdict
+from contextlib import ExitStack, closing
+
 import pytest
 
 from tests.support.browser import PHONE, Browser
+from tests.support.link import PoorLink
 
 
 @pytest.fixture
@@ -16,17 +20,35 @@ def serve(rig):
     return serve
 
 
+@pytest.fixture
+def poor_link():
+    """Puts a link that a test can break in front of a page."""
+    with ExitStack() as links:
+        yield lambda page: links.enter_context(closing(PoorLink(page.url)))
+
+
 @pytest.fixture(scope="module")
-def chromium():
-    browser = Browser()
+def chromiums():
+    """Each is started when it is first needed."""
+    started = defaultdict(Browser)
+    yield started
+    for browser in started.values():
+        browser.driver.quit()
+
+
+def _phone(browser):
+    browser.emulate(PHONE)
     yield browser
-    browser.driver.quit()
+    errors = browser.errors()
+    browser.driver.get("about:blank")
+    assert errors == []
 
 
 @pytest.fixture
-def browser(chromium):
-    chromium.emulate(PHONE)
-    yield chromium
-    errors = chromium.errors()
-    chromium.driver.get("about:blank")
-    assert errors == []
+def browser(chromiums):
+    yield from _phone(chromiums["first"])
+
+
+@pytest.fixture
+def other_browser(chromiums):
+    yield from _phone(chromiums["second"])

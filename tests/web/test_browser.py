@@ -1,12 +1,15 @@
 """Walks through the page in Chromium, at a phone's size."""
 
+from datetime import timedelta
+
 import pytest
 from selenium.webdriver import Keys
 
 from tests.support import eventually
 from tests.support.browser import DESKTOP, PHONE
-from tests.support.rig import NOON
+from tests.support.rig import CAMERA, NOON
 from tests.support.season import fill_season
+from tests.support.stored import store_reading
 
 VIEWS = "Now", "History", "Teach", "Set-up"
 
@@ -22,6 +25,9 @@ def test_logging_in_to_a_device_with_no_readings(rig, browser, tmp_path):
         browser.press(view)
         browser.sees(text)
         assert browser.fits_the_screen(PHONE[0])
+    browser.press("Now")
+    browser.press("Log out")
+    browser.one("[name=password]")
 
 
 def test_setting_up(serve, rig, browser):
@@ -40,32 +46,84 @@ def test_setting_up(serve, rig, browser):
     browser.press("Set-up")
     browser.press("Use two taps")
     browser.sees("Tap the first end")
-    browser.tap(".picture", 0.25)
+    browser.tap(".picture svg", 0.25)
     browser.sees("Tap the other end")
-    browser.tap(".picture", 0.75)
-    browser.one("[name=um]").send_keys("100\n")
-    assert eventually(scale) == pytest.approx(100 / 480, rel=0.01)
+    assert browser.in_sight("dialog .notice") and browser.in_sight("dialog .picture")
+    browser.tap(".picture svg", 0.75)
+    browser.one("#length").send_keys("0.2")
+    browser.sees("No microscope for stomata has")
+    assert browser.all("dialog .primary:disabled")
+    browser.press("mm")
+    browser.sees("µm long, and")
+    browser.press("Save for leaf-1")
+    assert eventually(scale) == pytest.approx(200 / 480, rel=0.01)
 
     rig.breaks("micrometer")
     browser.press("Find the ticks")
-    browser.one("[name=um]").send_keys("10\n")
-    browser.sees("0.5 µm per pixel")
+    browser.sees("ticks were found")
+    assert len(browser.all("circle.tick")) >= 30
+    browser.one("#length").send_keys("10")
+    browser.press("Save for leaf-1", twice=True)
+    browser.sees("0.5 µm per pixel, measured here")
     rig.mends("micrometer")
+    browser.press("Clear the scale")
+    browser.press("Clear it")
+    browser.sees("Not set")
+    assert len(rig.rows("SELECT * FROM events WHERE kind = 'calibrated'")) == 3
 
     browser.press("Leaf changed")
-    browser.press("Begin a new series")
-    browser.sees("A new series has begun")
+    browser.press("It is a new leaf")
+    browser.sees("The new leaf is noted")
     assert rig.next_reading()["leaf_id"] != rig.reading(1)["leaf_id"]
 
 
-def test_a_season_of_history(rig, browser):
+def test_two_phones_cannot_preview_two_cameras_at_once(serve, rig, browser, other_browser):
+    page = serve(cameras=[CAMERA, CAMERA | {"id": "leaf-2", "source": "/dev/zero"}])
+    browser.open(f"{page.url}#setup")
+    other_browser.open(f"{page.url}#setup?camera=leaf-2")
+    browser.press("Start preview")
+    browser.one(".verdict")
+    other_browser.press("Start preview")
+    other_browser.sees("Somebody is previewing leaf-1")
+
+    rig.breaks("camera-crashes")
+    browser.one("[role=alert]")
+    assert not browser.all(".verdict")
+
+
+def test_back_and_reload_keep_the_place(serve, rig, browser):
+    page = serve(cameras=[CAMERA, CAMERA | {"id": "leaf-2", "source": "/dev/zero"}])
+    for minutes in range(0, 600, 10):
+        store_reading(rig, camera="leaf-2", taken_at=NOON - timedelta(days=3, minutes=minutes))
+    browser.open(f"{page.url}#history")
+    browser.one("[aria-label=Camera]").send_keys("leaf-2")
+    browser.sees("1 Jun 2027")
+    script = "arguments[0].value = '2027-05-29'; arguments[0].dispatchEvent(new Event('change'))"
+    browser.driver.execute_script(script, browser.one("[type=date]"))
+    browser.sees("29 May 2027")
+    browser.one(".chart").send_keys(Keys.END, Keys.LEFT, Keys.ENTER)
+    browser.sees("29 May, 11:50")
+    browser.tap(".moment polygon")
+    browser.one(".film [aria-current]")  # which an even choice of 48 would leave out
+
+    browser.driver.refresh()
+    browser.one(".film [aria-current]")
+    browser.driver.execute_script("document.querySelector('dialog').scrollTop = 9999")
+    assert browser.in_sight("[aria-label=Close]")
+    browser.driver.back()
+    eventually(lambda: not browser.all("dialog"))
+    browser.sees("29 May, 11:50")
+    assert browser.one("[aria-label=Camera]").get_property("value") == "leaf-2"
+
+
+def test_a_season_of_history(rig, browser, tmp_path):
     rig.start({"source": "simulated"})
     rig.reading(1)
     fill_season(rig.daemon.history, NOON.replace(hour=0), 60, every_min=60)
     latest = rig.next_reading()
     browser.open(rig.page().url)
-    browser.sees(f"{round(100 * latest['open_ratio'])}% open")
-    browser.tap(".picture rect:nth-child(3)")
+    browser.sees(f"{round(100 * latest['open_ratio'])}% o")
+    browser.tap(".picture g:nth-child(3)")
     eventually(lambda: len(browser.all(".film img")) == 2)
     browser.pictures_load(".film img")
     browser.one("dialog").send_keys(Keys.ESCAPE)
@@ -85,8 +143,10 @@ def test_a_season_of_history(rig, browser):
     browser.press("Show that day")
     browser.one("[data-range=day]")
     browser.sees("May 2027")
-    path = browser.one("a[href*='readings.csv']").get_dom_attribute("href")
-    assert len(rig.page().ask(f"/{path}").body.splitlines()) == 1 + 24
+    browser.downloads_to(tmp_path / "downloads")
+    browser.press("Readings as CSV")
+    [saved] = eventually(lambda: list(tmp_path.glob("downloads/*.csv")))
+    assert len(saved.read_bytes().splitlines()) == 1 + 24
 
     for size in (320, 640), DESKTOP:
         browser.emulate(size, dark=True)
@@ -112,18 +172,7 @@ def test_teaching(rig, browser):
         browser.sees(f"{number} of ")
         browser.press(verdict)
     browser.sees("4 of ")
-    assert (labels()["open"], labels()["closed"]) == (1, 1)
-
-    browser.press("Check frames")
-    browser.tap(".picture rect")
-    browser.press("Not a stoma")
-    boxes = len(browser.all(".picture rect"))
-    browser.tap(".picture", *free_place(page.get(f"readings/{untaught['id']}")))
-    eventually(lambda: len(browser.all(".picture rect")) == boxes + 1)
-    browser.tap(".check")
-    eventually(lambda: labels()["complete_frames"] == 1)
-    saved = page.get(f"readings/{untaught['id']}")["stomata"]
-    assert (saved[0]["verdict"], saved[-1]["state"], saved[-1]["verdict"]) == ("rejected", None, "stoma")
+    eventually(lambda: (labels()["open"], labels()["closed"]) == (1, 1))
 
     for reading in rig.rows():
         stomata = [
@@ -132,22 +181,18 @@ def test_teaching(rig, browser):
         marks = [{"box": each["box"], "verdict": "closed" if each["openness"] < 0.3 else "open"} for each in stomata]
         page.act(f"readings/{reading['id']}/marks", marks=marks)
     browser.press("Teach now")
-    browser.sees("The model got better")
+    browser.sees("The model got better", "The model taught on")
+    eventually(lambda: browser.in_sight(".report header"))
     assert len(browser.all(".report tbody tr")) == 4
     taught = rig.next_reading()
     assert taught["series_id"] != untaught["series_id"] and taught["open_ratio"] < untaught["open_ratio"]
 
+    browser.press("Teach now")
+    browser.sees("Nothing got better", "The model taught on")
     browser.press("Undo the last teaching")
-    browser.sees("Your labels are kept")
+    browser.press("Undo it")
+    browser.sees("Your labels are kept", "The untaught model is running")
+    assert not browser.all(".report")
     assert rig.next_reading()["model_hash"] == untaught["model_hash"]
     rig.settle()
     assert [event["kind"] for event in rig.rows("SELECT kind FROM events")].count("model_changed") == 2
-
-
-def free_place(frame):
-    """The spot, as shares of the frame, that is farthest from any stoma."""
-    (width, height), boxes = frame["size"], [stoma["box"] for stoma in frame["stomata"]]
-    spots = [(x / 20, y / 20) for x in range(2, 19) for y in range(2, 19)]
-    return max(
-        spots, key=lambda s: min(abs(complex(s[0] * width - b[0], s[1] * height - b[1]) - 32 - 32j) for b in boxes)
-    )

@@ -61,6 +61,16 @@ def test_the_password_guards_all_data(serve, rig, password_file):
     assert page.ask(picture, headers={"Cookie": cookie.split(";")[0]}).status == 200
 
 
+def test_two_devices_behind_one_name_have_cookies_of_their_own(serve, rig, password_file, tmp_path):
+    names = set()
+    for folder in "one", "other":
+        rig.data_dir = tmp_path / folder
+        page = serve(web={"port": 0, "password_file": password_file})
+        names.add(page.ask("/login", {"password": PASSWORD}).headers["Set-Cookie"].split("=")[0])
+        rig.stop()
+    assert len(names) == 2
+
+
 def test_measuring_goes_on_when_the_port_is_taken(rig):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         rig.start(web={"port": taken.getsockname()[1]})

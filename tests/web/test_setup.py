@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
+from PIL import Image
 
-from agent.camera.optics import judge
+from agent.camera.optics import judge, judge_scale
 from agent.core.analysis import Analysis, State, Status, Stoma
 from tests.support import eventually
 
@@ -29,6 +31,22 @@ def test_a_page_left_open_cannot_keep_the_lamp_on(lit, rig):
     eventually(lambda: rig.log() == ["open", "on", "off", "close"])
 
 
+def test_each_preview_is_an_event_with_a_deadline_of_its_own(lit, rig):
+    lit.act("cameras/leaf-1/end-preview")
+    rig.clock.advance(200)
+    lit.act(PREVIEW, begin=True)
+    rig.clock.advance(200)
+    lit.act(PREVIEW)
+    assert len(rig.rows("SELECT * FROM events WHERE kind = 'preview'")) == 2
+
+
+def test_a_black_frame_has_no_focus_score(serve, tmp_path):
+    (folder := tmp_path / "frames").mkdir()
+    Image.fromarray(np.random.default_rng(0).integers(0, 6, (480, 640), np.uint8)).save(folder / "black.png")
+    frame = serve({"source": str(folder)}).act(PREVIEW, begin=True)
+    assert (frame["status"], frame["focus"]) == ("dark", None)
+
+
 def test_a_capture_takes_the_camera_from_the_preview(lit, rig):
     rig.command("capture")
     assert rig.reading(2)["status"] == "ok"
@@ -53,7 +71,7 @@ def test_a_scale_begins_a_series_and_lasts_until_the_config_changes(serve, rig):
     assert first["series_id"] != second["series_id"]
     rig.stop()
     assert [event["kind"] for event in rig.rows("SELECT kind FROM events")] == ["calibrated", "settings_changed"]
-    for camera, scale in [({}, 0.5), ({"um_per_px": 0.3}, 0.3)]:
+    for camera, scale in [({}, 0.5), ({"um_per_px": 0.3}, 0.3), ({}, None)]:
         assert serve(camera).get("now")["cameras"][0]["um_per_px"] == scale
         rig.stop()
 
@@ -73,3 +91,11 @@ def test_the_verdict_on_the_optics(status, stoma_px, um_per_px, unreadable, leve
     states = [State.MOPEN] * 10 + [State.UNREADABLE] * unreadable
     stomata = tuple(Stoma((0, 0, 9, 9), 0.9, state, None) for state in states)
     assert judge(Analysis(status, stomata, stoma_px=stoma_px), um_per_px).level == level
+
+
+@pytest.mark.parametrize(
+    ("um_per_px", "stomata", "level"),
+    [(0.5, 20, "good"), (2.5, 20, "marginal"), (0.05, 20, "poor"), (0.5, 0, "marginal"), (0.004, 0, "poor")],
+)
+def test_the_verdict_on_a_scale(um_per_px, stomata, level):
+    assert judge_scale(um_per_px, [(0, 0, 60, 40)] * stomata, (640, 480)).level == level

@@ -1,6 +1,6 @@
 // One panel of the history, drawn by uPlot. All panels share a time axis and a cursor.
-import { html, useEffect, useRef, useState } from "./vendor/htm-preact.js";
-import { clockTime, dateTime, shortDate, zone } from "./words.js";
+import { html, useEffect, useRef, useState } from "../vendor/htm-preact.js";
+import { clockTime, dateTime, shortDate, zone } from "../shared/words.js";
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -16,7 +16,8 @@ function drawMarks(plot, marks, picked, withHeads) {
     ctx.lineWidth = unit;
     ctx.setLineDash(kind === "ink" ? [] : [3 * unit, 3 * unit]);
     if (kind === "series" || kind === "ink") ctx.stroke(new Path2D(`M${x} ${bbox.top}v${bbox.height}`));
-    if (withHeads && kind !== "ink") ctx.fill(new Path2D(`M${x} ${bbox.top - unit}l${-4 * unit} ${-8 * unit}h${8 * unit}z`));
+    if (withHeads && kind === "refused") ctx.fillRect(x - unit, bbox.top + bbox.height - 8 * unit, 2 * unit, 8 * unit);
+    else if (withHeads && kind !== "ink") ctx.fill(new Path2D(`M${x} ${bbox.top - unit}l${-4 * unit} ${-8 * unit}h${8 * unit}z`));
   }
   ctx.restore();
 }
@@ -90,12 +91,21 @@ export function Chart({ times, lines, band, span, range, height, marks, heads, p
   }, [times]);
   useEffect(() => void (plot.current.status && plot.current.redraw(false)), [picked]);
 
+  function press(event) {
+    const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
+    if (event.key === "Enter" && times[index]) onPick(times[index]);
+    if (!step) return;
+    event.preventDefault();
+    const to = Math.max(0, Math.min(times.length - 1, (index ?? (step > 0 ? -1 : times.length)) + step));
+    plot.current.setCursor({ left: plot.current.valToPos(times[to], "x"), top: 0 }, true, true);
+    setIndex(to);
+  }
   return html`
-    <figure class="chart">
-      <figcaption>
+    <figure class="chart" tabindex="0" onKeyDown=${press}>
+      <figcaption aria-live="polite">
         ${lines.map(({ label, colour: name, values, text }) => html`
           <span style=${{ "--tone": `var(--${name})` }}>${label} <b>${values[index] != null && text(values[index])}</b></span>`)}
-        ${heads && times[index] && html`<time>${dateTime(times[index] * 1000)}</time>`}
+        ${times[index] && html`<time>${dateTime(times[index] * 1000)}</time>`}
       </figcaption>
       <div ref=${holder}></div>
     </figure>`;
