@@ -90,6 +90,8 @@ class Loop:
                 part.stop()
             except LostReadings as error:
                 loss = error
+            except (DamagedHistory, HistoryError) as error:
+                log.error("%s", error)
             except Exception:
                 log.exception("A part of the daemon did not stop cleanly")
         if loss:
