@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agent.core.analysis import Box
 from agent.core.errors import StomataError
+from agent.teaching.label_import import MEASURES
 from agent.teaching.labels import LabelledFrame
 from agent.vision.picture_files import free_name, upright_size
 
@@ -26,7 +27,7 @@ def write_coco(frames: Sequence[LabelledFrame], folder: Path) -> int:
         for label in frame.labels:
             box = _sized(label.box)
             ids = {"id": len(annotations) + 1, "image_id": number, "category_id": CLASSES.index(label.name) + 1}
-            attributes = {} if label.aperture_um is None else {"aperture_um": label.aperture_um}
+            attributes = {name: value for name in MEASURES if (value := getattr(label, name)) is not None}
             annotations.append(
                 ids | {"bbox": box, "area": box[2] * box[3], "iscrowd": int(label.doubtful), "attributes": attributes}
             )
@@ -39,7 +40,7 @@ def write_coco(frames: Sequence[LabelledFrame], folder: Path) -> int:
 
 def write_yolo(frames: Sequence[LabelledFrame], folder: Path) -> int:
     """YOLO takes whatever is not boxed for background, so partly labelled frames are left out."""
-    frames = _usable(frames, folder)
+    frames = _usable(frames, folder, only_complete=True)
     (folder / "labels").mkdir(parents=True, exist_ok=True)
     (folder / "data.yaml").write_text(f"train: images\nval: images\nnames: {json.dumps(CLASSES)}\n")
     for frame in frames:

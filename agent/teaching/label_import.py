@@ -16,6 +16,7 @@ from agent.vision.picture_files import find_images, upright_size
 COCO_FILES = ("labels.json", "*.coco.json", "instances*.json", "annotations.json")
 CLASS_FILES = ("classes.txt", "obj.names", "_darknet.labels", "data.yaml", "dataset.yaml")
 CVAT_FILES = ("obj.names", "labelmap.txt")
+MEASURES = ("aperture_um", "pore_width_px")  # among a COCO annotation's attributes, in the order that a label has them
 SAME_SHAPE = 0.01  # resizing rounds each side to whole pixels
 
 
@@ -50,7 +51,7 @@ def read_labels(file: Path, pictures: Path | None = None) -> list[LabelledFrame]
                 _corners(*annotation["bbox"]), attributes.get("state") or names[annotation["category_id"]]
             )
             verdict = "doubtful" if annotation.get("iscrowd") else label.verdict
-            labels[annotation["image_id"]].append(Label(label.box, verdict, attributes.get("aperture_um")))
+            labels[annotation["image_id"]].append(Label(label.box, verdict, *map(attributes.get, MEASURES)))
         beside, above, subset = file.parent, file.parent.parent, file.stem.removeprefix("instances_")
         folders = [pictures] if pictures else [beside, beside / "images", above / "images" / subset, above / "images"]
         frames = []
@@ -81,7 +82,10 @@ def _fitted(frame: LabelledFrame, stated_width: float, stated_height: float) -> 
         def scaled(box: Box) -> Box:
             return box[0] * across, box[1] * down, box[2] * across, box[3] * down
 
-        labels = tuple(replace(label, box=scaled(label.box)) for label in frame.labels)
+        labels = tuple(
+            replace(a, box=scaled(a.box), pore_width_px=a.pore_width_px and a.pore_width_px * min(across, down))
+            for a in frame.labels
+        )
         frame = replace(frame, labels=labels, rejected=tuple(map(scaled, frame.rejected)))
     if any(label.box[0] >= width or label.box[1] >= height for label in frame.labels):
         raise ValueError(f"a box lies outside {frame.path.name}, which is {width}×{height}; was the picture resized?")

@@ -149,3 +149,20 @@ def test_a_picture_that_nobody_has_labelled_is_not_one_without_stomata(tmp_path,
     picture = lay_out(tmp_path, *EXPORTS[tool])
     lay_out(tmp_path, picture.with_name("later.jpg"), files)
     assert [frame.path for frame in read_folder(tmp_path)] == [picture]
+
+
+def test_yolo_leaves_out_partly_labelled_frames_and_keeps_those_known_to_be_empty(tmp_path):
+    partly, empty = (LabelledFrame(lay_out(tmp_path, f"{n}.jpg", {}), LABELS[:n], not n) for n in (1, 0))
+    assert write_yolo([partly, empty], tmp_path / "out") == 1
+    assert [(frame.path.name, frame.labels) for frame in read_folder(tmp_path / "out")] == [("0.jpg", ())]
+    assert "1.jpg: not every stoma is boxed" in (tmp_path / "out/left-out.txt").read_text()
+    with pytest.raises(StomataError, match="only COCO can say"):
+        write_yolo([partly], tmp_path / "none")
+
+
+def test_coco_keeps_measured_pores_and_a_width_follows_its_resized_picture(tmp_path):
+    labels = (Label((20, 10, 60, 50), "mopen", 3.5, 8.0), Label((100, 20, 150, 60), "closed", None, 0.0))
+    write_coco([LabelledFrame(lay_out(tmp_path, "leaf.jpg", {}), labels)], tmp_path / "out")
+    assert read_folder(tmp_path / "out")[0].labels == labels
+    Image.new("RGB", (100, 50)).save(tmp_path / "out/leaf.jpg")
+    assert [(a.aperture_um, a.pore_width_px) for a in read_folder(tmp_path / "out")[0].labels] == [(3.5, 4), (None, 0)]
