@@ -17,6 +17,7 @@ class Kind(str, Enum):
     CHECK_IRRIGATION = "check_irrigation"
     DAYTIME_CLOSURE = "daytime_closure"
     NO_CLIMATE = "no_climate"
+    READY_TO_ADVISE = "ready_to_advise"
 
 
 _ABOUT: dict[Kind, tuple[Severity, str]] = {
@@ -24,7 +25,7 @@ _ABOUT: dict[Kind, tuple[Severity, str]] = {
     Kind.TRUST_LOST: ("warning", "This camera's readings are no longer trusted for advice."),
     Kind.CANNOT_EARN_TRUST: ("warning", "This set-up cannot earn trust, so advice stays neutral."),
     Kind.LEAF_UNRESPONSIVE: ("warning", "The leaf has not responded to light for two days. Check its water and mount."),
-    Kind.DECLINE: ("warning", "Stomata have opened less for days, even in calm air. Check water and roots."),
+    Kind.DECLINE: ("warning", "For days, stomata have opened less than they used to. Check water and roots."),
     Kind.DUPLICATE_DEVICE: ("critical", "Another device uses this device_id. Give each its own."),
     Kind.CHECK_IRRIGATION: (
         "critical",
@@ -32,6 +33,7 @@ _ABOUT: dict[Kind, tuple[Severity, str]] = {
     ),
     Kind.DAYTIME_CLOSURE: ("warning", "Stomata have been closed for an hour of daylight. Check air and water."),
     Kind.NO_CLIMATE: ("warning", "A sensor that advice needs has given no usable value for an hour."),
+    Kind.READY_TO_ADVISE: ("info", "A camera has earned trust. To let it steer, switch the mode to trial or advise."),
 }
 
 

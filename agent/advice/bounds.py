@@ -23,9 +23,10 @@ class Governor:
         return sum(end - max(start, now - DAY) for start, end in self.spans if end > now - DAY)
 
     def capped(self, settings: Growing, now: float) -> bool:
+        """Whether an offset could not run for its shortest time. Meanwhile, yesterday's use leaves the window."""
         needed = SLACK + (0 if self.offsets else settings.advice.dwell.total_seconds())
         ongoing = now - self.spans[-1][1] if self.offsets else 0
-        return self.spent(now) + ongoing + needed > settings.advice.max_per_day.total_seconds()
+        return self.spent(now + needed) + ongoing + needed > settings.advice.max_per_day.total_seconds()
 
     def withdraw(self, now: float) -> None:
         self._set(NEUTRAL, now)

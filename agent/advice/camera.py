@@ -1,26 +1,46 @@
 """What the advisor remembers of each camera, and the pooling of them."""
 
 from dataclasses import dataclass, field
-from statistics import fmean
-from typing import Any, NamedTuple
+from statistics import median
+from typing import NamedTuple
 
 from agent.advice.baseline import Baseline
 from agent.advice.daylight import Daylight
-from agent.advice.trust import LIGHT_DRIVE, Point, Trust
+from agent.advice.limit import VpdLimit
+from agent.advice.trust import LIGHT_DRIVE, LONGEST_INTERVAL, Point, Trust
 from agent.advice.values import HOUR, Sample
 
 AGREEING = 3  # readings that must agree
+RATIO_POWER = 1.3  # pores narrow before they shut, so the open ratio falls less than their width does
 
 
 class Count(NamedTuple):
-    open: float
-    expected: float  # how many would be open on a normal day
+    open: float  # the stomata, times their opening as a share of normal
+    stomata: float
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a reading was taken in."""
+
+    daylight: Daylight
+    conditions: int  # the class of light and CO2
+    calm: bool
+    vpd_kpa: float | None  # what the stomata have had time to answer
+    steady_air: bool
+    full_light: bool
+    dry_vpd_kpa: float
 
 
 @dataclass
 class CameraRecord:
+    source: str | None = None
     trust: Trust = field(default_factory=Trust)
     baseline: Baseline = field(default_factory=Baseline)
+    limit: VpdLimit = field(default_factory=VpdLimit)
+    measures_pores: bool = False
+    widest_px: float | None = None  # the mean width at a relative opening of 1; an earlier leaf's, until it is known
+    widest_lately: list[float] = field(default_factory=list)  # what this leaf's last readings made of it
     recent: list[Count] = field(default_factory=list)
     last_usable: float = 0.0
     usable_in_a_row: int = 0
@@ -30,42 +50,76 @@ class CameraRecord:
     def use_model(self, model: str | None) -> None:
         if model is not None and model != self.trust.model:
             self.trust = Trust(model, labelled=self.trust.labelled, ever=self.trust.ever)
+            self._start_afresh()
 
-    def add(self, sample: Sample, daylight: Daylight, conditions: int, calm: bool, now: float) -> None:
+    def _start_afresh(self) -> None:
+        self.baseline, self.limit, self.recent, self.trust.points = Baseline(), VpdLimit(), [], []
+        self.widest_px, self.widest_lately = None, []
+
+    def add(self, sample: Sample, setting: Setting | None, now: float) -> None:
+        """Without a `setting`, which a missing sensor denies, the reading only shows that the camera works."""
         if (ratio := sample.ratio) is None:
             self.usable_in_a_row = 0
             return
         self.use_model(sample.model)
+        if sample.width_px is not None and not self.measures_pores:
+            self._start_afresh()
+        self.measures_pores = sample.width_px is not None
         if sample.series_id != self.baseline.series_id:
-            self.baseline, self.recent = Baseline(sample.series_id), []
-        self.last_usable = now
+            self.baseline = Baseline(sample.series_id, inherited=self.baseline.known)
+            self.recent, self.widest_lately = [], []
+            self.trust.leaves += 1
+        seconds, self.last_usable = min(now - self.last_usable, LONGEST_INTERVAL), now
         self.usable_in_a_row += 1
-        if daylight.is_day or not daylight.known:
+        if setting is None or setting.daylight.is_day:
             self.blind_daytime = 0.0
-        if not daylight.known:
+        if setting is None:
             return
-        look = (sample.brightness or 0, sample.sharpness or 0)
-        self.trust.add(
-            Point(*(round(value, 4) for value in (now, ratio, daylight.drive, daylight.lagged_drive, *look)))
-        )
-        if daylight.lagged_drive > LIGHT_DRIVE:
-            self.baseline.by_day.add(ratio)
-        elif not daylight.is_day and daylight.lasted(now) > HOUR:
-            self.baseline.by_night.add(ratio)
-        if calm:
-            self.baseline.add_calm(ratio, conditions, now)
-        if (expected := self.baseline.expected(conditions)) is not None:
-            self.recent = [*self.recent[1 - AGREEING :], Count(sample.open, expected * (sample.open + sample.closed))]
+        self._follow_widest(sample)
+        self._follow_day_and_night(sample, ratio if sample.width_px is None else sample.width_px, setting, now)
+        if (opening := sample.relative_opening if self.measures_pores else ratio) is None:
+            return
+        if setting.calm:
+            self.baseline.add_calm(opening, setting.conditions, now)
+        if (expected := self.baseline.expected(setting.conditions)) is None:
+            return
+        share, stomata = (opening / expected) ** (1 if self.measures_pores else RATIO_POWER), sample.readable
+        self.recent = [*self.recent[1 - AGREEING :], Count(share * stomata, stomata)]
+        if setting.full_light and setting.vpd_kpa is not None and setting.vpd_kpa > 0 and seconds > 0:
+            # A leaf that was mounted half shut reads as wide open, until it has been seen calm.
+            sure = setting.steady_air and self.baseline.is_its_own(setting.conditions)
+            self.limit.add(share, setting.vpd_kpa, seconds, setting.dry_vpd_kpa, sure)
 
-    def standing(self, now: float) -> dict[str, Any]:
-        trust = self.trust
-        proofs = {"light": trust.light_until, "labels": trust.labels_until}
-        return {
-            "trusted": trust.holds(now),
-            "by": [proof for proof, until in proofs.items() if now < until],
-            "lacks": None if trust.holds(now) else trust.lacks,
-            "baseline": max((round(normal.ratio, 2) for normal in self.baseline.normals.values()), default=None),
-        }
+    def _follow_widest(self, sample: Sample) -> None:
+        if not sample.width_px or sample.relative_opening is None or sample.relative_opening < 0.5:
+            return
+        earlier = self.widest_px if self.widest_lately else None
+        self.widest_lately = [*self.widest_lately[1 - AGREEING :], sample.width_px / sample.relative_opening]
+        self.widest_px = median(self.widest_lately)
+        if earlier:
+            self.baseline.rescale(earlier / self.widest_px)
+
+    def _follow_day_and_night(self, sample: Sample, measured: float, setting: Setting, now: float) -> None:
+        """By the width itself, since a new leaf has no relative opening until it has opened."""
+        daylight = setting.daylight
+        dryness = setting.vpd_kpa or daylight.is_day * daylight.lasted(now) / (10 * HOUR)
+        values = now, measured, daylight.drive, daylight.lagged_drive, sample.brightness, sample.sharpness, dryness
+        self.trust.add(Point._make([*(round(value or 0, 4) for value in values), self.trust.leaves]))
+        if not (scale := self.scale):
+            return
+        if daylight.lagged_drive > LIGHT_DRIVE:
+            self.baseline.by_day.add(measured / scale)
+        elif not daylight.is_day and daylight.lasted(now) > HOUR:
+            self.baseline.by_night.add(measured / scale)
+
+    @property
+    def scale(self) -> float | None:
+        """What a wide open leaf measures: a width, or a ratio of 1."""
+        return self.widest_px if self.measures_pores else 1.0
+
+    def end_day(self, now: float) -> None:
+        self.baseline.end_day(now)
+        self.limit.end_day()
 
     @property
     def unresponsive(self) -> bool:
@@ -81,22 +135,22 @@ class Opening:
 
     @property
     def mean(self) -> float:
-        return fmean(self.rounds)
+        return sum(self.rounds) / len(self.rounds)
 
     @property
     def closing(self) -> bool:
-        return max(self.rounds) < 0.97 and self.mean < 0.9
+        return max(self.rounds) < 0.85 and self.mean < 0.72
 
     @property
     def closed(self) -> bool:
-        return max(self.rounds) < 0.7
+        return max(self.rounds) < 0.58
 
     @property
     def recovered(self) -> bool:
-        return self.mean > 0.87 and min(self.rounds) > 0.7
+        return self.mean > 0.7 and min(self.rounds) > 0.58
 
 
 def pool(cameras: list[CameraRecord]) -> Opening:
     """Each stoma counts once, whichever camera saw it."""
     rounds = zip(*(camera.recent for camera in cameras), strict=True)
-    return Opening(tuple(sum(c.open for c in counts) / sum(c.expected for c in counts) for counts in rounds))
+    return Opening(tuple(sum(c.open for c in counts) / sum(c.stomata for c in counts) for counts in rounds))

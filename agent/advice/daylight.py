@@ -8,58 +8,70 @@ from math import exp, radians, sin
 from astral import Observer
 from astral.sun import elevation
 
-from agent.advice.values import DAY, HOUR, MINUTE, Climate
+from agent.advice.values import DAY, HOUR, MINUTE, Climate, Moment
 from agent.config.growing import House, hours_of
 
 DAY_ABOVE_UMOL, NIGHT_BELOW_UMOL = 20, 8
 SUN_UMOL, LAMP_UMOL = 1000, 200  # guesses, for a house with no light sensor
 HALF_OPEN_UMOL = 150
 STOMATAL_LAG = 15 * MINUTE
-CLOCK_IS_SET_AFTER = 1_400_000_000  # a board without a battery wakes in 1970 or 2000
+TWILIGHT = sin(radians(-4))  # a lower sun gives no light that a crop could use
 
 
-@lru_cache(maxsize=512)
-def _sun_height(latitude: float, longitude: float, minute: int) -> float:
-    when = datetime.fromtimestamp(minute * 60, timezone.utc)
+@lru_cache(maxsize=10_000)  # a simulated month
+def _sun_height(latitude: float, longitude: float, wall: float) -> float:
+    when = datetime.fromtimestamp(wall, timezone.utc)
     return sin(radians(elevation(Observer(latitude, longitude), when, with_refraction=False)))
 
 
 def sun_height(latitude: float, longitude: float, wall: float) -> float:
-    """The sine of the sun's elevation; negative at night."""
-    return _sun_height(latitude, longitude, int(wall // 60))
+    """The sine of the sun's elevation, to the nearest five minutes; negative at night."""
+    return _sun_height(latitude, longitude, 5 * MINUTE * round(wall / (5 * MINUTE)))
 
 
 @dataclass(frozen=True)
 class Almanac:
-    """The light that the configuration leads us to expect."""
+    """The light that the configuration leads us to expect. It knows nothing while the date cannot be believed."""
 
     house: House
     zone: tzinfo
+    lamps_report: bool = False
 
-    def lamp_hours(self, wall: float) -> bool | None:
-        if self.house.photoperiod is None or wall < CLOCK_IS_SET_AFTER:
+    def lamp_hours(self, at: Moment) -> bool | None:
+        if self.house.lighting == "sun":
+            return False
+        if self.house.photoperiod is None or not at.dated:
             return None
         start, end = hours_of(self.house.photoperiod)
-        now = datetime.fromtimestamp(wall, self.zone).time()
+        now = datetime.fromtimestamp(at.wall, self.zone).time()
         return start <= now < end if start < end else not end <= now < start
 
-    def sunlight(self, wall: float) -> float | None:
+    def lamps(self, at: Moment, reported: bool | None) -> bool | None:
+        """Lamps that should report their state, and do not, are never taken to be on."""
+        if self.house.lighting == "sun":
+            return False
+        return reported if self.lamps_report or reported is not None else self.lamp_hours(at)
+
+    def sun(self, at: Moment) -> float | None:
         house = self.house
         if house.lighting == "lamps":
-            return 0.0
-        if house.latitude is None or house.longitude is None or wall < CLOCK_IS_SET_AFTER:
+            return -1.0
+        if house.latitude is None or house.longitude is None or not at.dated:
             return None
-        return SUN_UMOL * max(0.0, sun_height(house.latitude, house.longitude, wall))
+        return sun_height(house.latitude, house.longitude, at.wall)
 
-    def light(self, wall: float, lamps_on: bool | None = None) -> float | None:
-        if self.house.lighting == "sun":
-            lamps_on = False
-        elif lamps_on is None:
-            lamps_on = self.lamp_hours(wall)
-        sun = self.sunlight(wall)
+    def light(self, at: Moment, lamps_on: bool | None) -> float | None:
+        sun = None if (height := self.sun(at)) is None else SUN_UMOL * max(0.0, height)
         if lamps_on:
             return LAMP_UMOL + (sun or 0)
         return None if sun is None or (lamps_on is None and not sun) else sun
+
+    def contradicts(self, climate: Climate, at: Moment) -> bool:
+        """Whether the light sensor reads day when it must be dark, as a frozen one does."""
+        if (climate.light_umol or 0) <= NIGHT_BELOW_UMOL or (sun := self.sun(at)) is None or sun > TWILIGHT:
+            return False
+        lamps_on = self.lamps(at, climate.lamps_on)
+        return lamps_on is False or (lamps_on is None and self.lamps_report)
 
 
 @dataclass
@@ -88,9 +100,10 @@ class Daylight:
         """The light that stomata have had time to open to."""
         return min(self.light_umol or 0, HALF_OPEN_UMOL * self.lagged_drive / (1 - self.lagged_drive))
 
-    def update(self, almanac: Almanac, climate: Climate, wall: float, now: float) -> None:
-        before = self.drive
-        self.light_umol = almanac.light(wall, climate.lamps_on) if climate.light_umol is None else climate.light_umol
+    def update(self, almanac: Almanac, climate: Climate, at: Moment, now: float) -> None:
+        before, self.light_umol = self.drive, climate.light_umol
+        if self.light_umol is None:
+            self.light_umol = almanac.light(at, almanac.lamps(at, climate.lamps_on))
         if self.light_umol is None:
             return
         target = (before + self.drive) / 2
@@ -106,9 +119,10 @@ class Daylight:
     def lasted(self, now: float) -> float:
         return now - self.since
 
-    def dusk_within(self, margin: float, almanac: Almanac, wall: float, now: float) -> bool:
+    def dusk_within(self, margin: float, almanac: Almanac, at: Moment, now: float) -> bool:
         """True as well when nothing says when dusk comes."""
-        ahead = [almanac.light(wall + margin * share) for share in (0.5, 1)]
+        moments = [at._replace(wall=at.wall + margin * share) for share in (0.5, 1)]
+        ahead = [almanac.light(later, almanac.lamp_hours(later)) for later in moments]
         if ahead[-1] is not None:
             return any((light or 0) <= DAY_ABOVE_UMOL for light in ahead)
         return self.last_dusk is None or now + margin >= self.last_dusk + DAY

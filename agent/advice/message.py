@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from agent.advice.advisor import Decision
 from agent.advice.reasons import EXPLANATIONS, Reason
+from agent.advice.steering import Decision
 from agent.advice.values import NEUTRAL, Offsets
 from agent.config.growing import Growing
 
@@ -35,6 +35,10 @@ class Advice(BaseModel):
     """Points of relative humidity, added to the humidifying setpoint: 60 with an offset of 8 is 68."""
     min_vpd_kpa: float = Field(ge=0.2, le=2)
     """The controller must drop all offsets while its own sensor shows a lower VPD, in kPa."""
+    vpd_limit_kpa: float | None = Field(default=None, gt=0)
+    """The driest air in which this crop stays open, by the agent's own sensors. Null until it has been learnt."""
+    humidity_deficit_limit_g_m3: float | None = Field(default=None, ge=0)
+    """The same limit as a humidity deficit, at the present temperature."""
     cause: Reason
     """The reason, as one word."""
     reason_code: int = Field(ge=0)
@@ -66,6 +70,8 @@ def advice_message(decision: Decision, settings: Growing, device: str, wall: flo
         temperature_offset_c=offsets.temperature_c,
         humidity_offset_pct=offsets.humidity_pct,
         min_vpd_kpa=settings.crop.min_vpd_kpa,
+        vpd_limit_kpa=decision.limit_kpa,
+        humidity_deficit_limit_g_m3=decision.limit_g_m3,
         cause=reason,
         reason_code=reason.code,
         reason=text,

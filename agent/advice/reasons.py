@@ -31,11 +31,14 @@ class Reason(Word):
     SHUTDOWN = "shutdown"
     STORAGE_FAULT = "storage_fault"
     CONTROL_DAY = "control_day"
+    TEST = "test"
+    CLOCK_UNTRUSTED = "clock_untrusted"
+    UNOPENED = "unopened"
 
 
 EXPLANATIONS = {
     Reason.COMFORTABLE: "The leaf needs no help.",
-    Reason.DRY_AIR: "Stomata are closing in dry air.",
+    Reason.DRY_AIR: "The air is too dry for this crop to stay open.",
     Reason.HOT: "It is too hot for this crop.",
     Reason.CLOSED_BY_DAY: "Stomata are closed by day. Humidity and temperature sensors would show why.",
     Reason.DIM: "Stomata are closed for lack of light.",
@@ -48,7 +51,7 @@ EXPLANATIONS = {
     Reason.UNTRUSTED: "No camera has shown that it follows the plant.",
     Reason.LEARNING: "Learning this leaf's baseline, which takes an hour or two of calm daylight.",
     Reason.NO_READING: "There is no fresh, clear reading. Check the focus, the leaf and the camera.",
-    Reason.NO_CLIMATE: "A temperature or humidity value is missing. Check the sensor and its topic.",
+    Reason.NO_CLIMATE: "A sensor gives no usable value. Check it and its topic.",
     Reason.NO_DAYLIGHT: "Day cannot be told from night. Set the location or photoperiod in [house], or add a sensor.",
     Reason.UNRESPONSIVE: "The leaf has stopped responding. Move the microscope to another.",
     Reason.DUPLICATE_DEVICE: "Another device uses this device_id. Give each its own.",
@@ -61,4 +64,7 @@ EXPLANATIONS = {
     Reason.STORAGE_FAULT: "Advice cannot be stored, so none is given. Check the disk.",
     Reason.SHUTDOWN: "The agent has stopped.",
     Reason.CONTROL_DAY: "The trial sends no offsets today.",
+    Reason.TEST: "A test of the wiring, which lasts five minutes.",
+    Reason.CLOCK_UNTRUSTED: "The date cannot be believed. Set the clock, or connect the device to a time server.",
+    Reason.UNOPENED: "The leaf has not opened today, so it may be night. Check the clock, and then the roots.",
 }

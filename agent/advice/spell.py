@@ -25,7 +25,7 @@ class Spell:
         """A reason to give up, if there is one."""
         if now - self.began < TIME_TO_ACT:  # later, the weather alone would have moved it
             self.applied = self.applied or _moved(self.before, climate, offsets)
-        if opening.mean >= 0.7 or opening.mean > self.opening_before + 0.15:
+        if opening.mean >= 0.58 or opening.mean > self.opening_before + 0.15:
             self.last_good = now
         if now - self.last_good < PATIENCE:
             return None

@@ -114,10 +114,10 @@ class Trial:
         """A day that was too little seen is run again as the same kind, which keeps the pairs whole."""
         if self.today and (measures := self.today.measures()):
             self.days.append(measures)
-            self.effects = self._compare()
+            self.effects = self.compare()
         self.today = TrialDay()
 
-    def _compare(self) -> dict[str, Effect]:
+    def compare(self) -> dict[str, Effect]:
         columns: dict[str, tuple[list[float], list[float]]] = {}
         for first in range(0, len(self.days) - 1, 2):
             advised, control = self.days[first : first + 2][:: 1 if self.is_advised(first) else -1]

@@ -1,6 +1,8 @@
 """Whether a camera's readings follow the plant, and not the look of the picture."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -9,21 +11,24 @@ from agent.advice.values import DAY, HOUR, MINUTE
 
 WINDOW = 6 * DAY
 SPACING = 4 * MINUTE  # closer readings add no evidence
-ASSESS_EVERY = 6 * HOUR
+SOONEST, USUALLY = 1.4 * DAY, 2 * DAY
+ASSESS_EVERY, REASSESS_EVERY = 3 * HOUR, 12 * HOUR
 LIGHT_EVIDENCE_LASTS = 3 * DAY
 LABEL_EVIDENCE_LASTS = 30 * DAY
 LIGHT_DRIVE = 0.35  # about 80 µmol/m²/s
-SHARPNESS_TOLERANCE = 0.07
+SHARPNESS_TOLERANCE = 0.06
 LONGEST_INTERVAL = 20 * MINUTE  # slower sampling cannot see a lag
 
 
 class Point(NamedTuple):
     at: float
-    ratio: float
+    measured: float  # the mean pore width, or the open ratio from a model that measures no pores
     drive: float
     lagged_drive: float
     brightness: float
     sharpness: float
+    dryness: float = 0.0  # the VPD, or without it the hours of light in tens, since afternoons are the drier
+    leaf: int = 0
 
 
 @dataclass(frozen=True)
@@ -31,57 +36,122 @@ class Verdict:
     """`shortfall` says what is lacking, and is empty on a pass."""
 
     shortfall: str
-    difference: float | None = None  # open ratio in the light, less that in the dark
-    brightness_share: float | None = None  # 1 when only brightness predicts the ratio, 0 when only the light does
-    lag_t: float | None = None  # standard errors by which the ratio trails the light
+    difference: float | None = None  # the opening in the light, less that in the dark
+    brightness_share: float | None = None  # 1 when only brightness predicts the opening, 0 when only the light does
+    signs_of_life: float | None = None  # the strongest of them, as a share of what is needed
 
 
 TOO_EARLY = Verdict("it has not yet seen two days and nights")
+TOO_FEW_NIGHTS = Verdict("it has not seen two clear nights; if the lens fogs at night, ventilate it")
 
 
-def assess(points: list[Point], *, held: bool, cam: bool = False, light_is_guessed: bool = False) -> Verdict:
-    """Trust that is `held` already has lower bars to clear, so that it does not come and go."""
-    if not points or points[-1].at - points[0].at < 1.5 * DAY:
+def assess(
+    points: list[Point], scale: float | None, *, held: bool, cam: bool = False, light_is_guessed: bool = False
+) -> Verdict:
+    """`scale` is what a wide open leaf measures. Trust that is `held` has lower bars, so that it does not flap."""
+    if not points or points[-1].at - points[0].at < SOONEST:
         return TOO_EARLY
-    at, ratio, drive, lagged, brightness, sharpness = np.array(points).T
-    light, dark = lagged > LIGHT_DRIVE, lagged < 0.05
-    if dark.sum() < 12:
+    if not scale:
+        return Verdict("it has never seen the pores open; check the leaf, or teach the model")
+    seen = _Columns(*np.array(points).T)
+    seen = seen._replace(opening=seen.opening / scale)
+    if seen.dark.sum() < 12:
         return Verdict("it has no usable readings in the dark; capture at night too, with the microscope's lamp")
-    if light.sum() < 24:
+    if seen.light.sum() < 24:
         return Verdict("it has too few usable readings in good light")
 
-    # Fog lags the light just as stomata do, so a night counts only if it is as sharp as the daylight around it.
-    cycle = (at - at[lagged.argmax()]) // DAY
-    differences = []
-    for number in np.unique(cycle):
-        by_day, by_night = light & (cycle == number), dark & (cycle == number)
-        if min(by_day.sum(), by_night.sum()) >= 6 and _alike(sharpness[by_day].mean(), sharpness[by_night].mean()):
-            differences.append(np.median(ratio[by_day]) - np.median(ratio[by_night]))
+    differences = [swing for leaf in np.unique(seen.leaf) for swing in _clear_swings(seen.where(seen.leaf == leaf))]
     if len(differences) < (1 if held else 2):
-        return Verdict("its sharpness changes at night, as under fog, or nights are missing; ventilate the lens")
+        return TOO_FEW_NIGHTS
     difference = float(np.quantile(-np.array(differences) if cam else differences, 0.5 if held else 0.25))
-    if difference < (0.1 if held else 0.16):
+    if difference < (0.1 if held else 0.2):
         return Verdict("it reads about the same in light and dark; check the leaf, or teach the model", difference)
 
-    look, now = _curve(brightness, 16), _curve(drive, 8)
-    both = _misfit(ratio, look, now, _curve(lagged, 8))
-    by_look, by_light = _misfit(ratio, now, _curve(lagged, 8)) - both, _misfit(ratio, look) - both
+    look, now, before = _curve(seen.brightness, 16), _curve(seen.drive, 8), _curve(seen.lagged, 8)
+    both = _misfit(seen.opening, look, now, before)
+    by_look, by_light = _misfit(seen.opening, now, before) - both, _misfit(seen.opening, look) - both
     # On dull days, daylight in the frame predicts a working leaf better than a guess of the light does.
     share = by_look / max(by_look + by_light, 1e-9)
-    if share > (0.9 if held else 0.42) and not (held and light_is_guessed):
-        return Verdict("its ratio follows the picture's brightness; shield it from daylight", difference, share)
-
-    # With this frame's light and brightness allowed for, stomata still show the light, or their state, of before.
-    rivals = np.hstack([look, now])
-    earlier = (ratio[1:-1] + ratio[:-2]) / 2
-    lag_t = max(_certainty(lagged, ratio, rivals), _certainty(earlier, ratio[2:], rivals[2:]))
-    if lag_t < 4 and not held:
-        return Verdict("its ratio jumps with the light, while stomata trail it", difference, share, lag_t)
-    return Verdict("", difference, share, lag_t)
+    if share > (0.9 if held else 0.42 if light_is_guessed else 0.25) and not (held and light_is_guessed):
+        return Verdict("its readings follow the picture's brightness; shield it from daylight", difference, share)
+    if held:
+        return Verdict("", difference, share)
+    if (signs := _signs_of_life(seen, np.hstack([look, now]), light_is_guessed)) < 1:
+        return Verdict("its readings jump with the light, while stomata trail it", difference, share, signs)
+    return Verdict("", difference, share, signs)
 
 
-def _alike(one: float, other: float) -> bool:
-    return abs(one - other) <= SHARPNESS_TOLERANCE * max(one, other)
+class _Columns(NamedTuple):
+    at: np.ndarray
+    opening: np.ndarray
+    drive: np.ndarray
+    lagged: np.ndarray
+    brightness: np.ndarray
+    sharpness: np.ndarray
+    dryness: np.ndarray
+    leaf: np.ndarray
+
+    @property
+    def light(self) -> np.ndarray:
+        return self.lagged > LIGHT_DRIVE
+
+    @property
+    def dark(self) -> np.ndarray:
+        return self.lagged < 0.05
+
+    def where(self, chosen: np.ndarray) -> "_Columns":
+        return _Columns(*(column[chosen] for column in self))
+
+
+def _clear_swings(seen: _Columns) -> Iterator[float]:
+    """Day less night, for one leaf. Fog lags the light just as stomata do, so only a sharp night counts."""
+    # Glare dulls the day's frames, which would hide a fog. The evenings show how sharp they get as the glare fades.
+    evening, unlit = (seen.drive > 0.17) & (seen.drive < 0.75) & (seen.lagged >= seen.drive), 0.0
+    if evening.sum() >= 4 and np.ptp(seen.drive[evening]) > 0.25:
+        root_of_light = np.sqrt(seen.drive[evening] / (1 - seen.drive[evening]))
+        dullness = np.polyfit(root_of_light, 1 / np.maximum(seen.sharpness[evening], 1e-6), 1)[1]
+        unlit = 1 / max(dullness, 1e-6)
+    cycle = (seen.at - seen.at[seen.lagged.argmax()]) // DAY
+    for number in np.unique(cycle):
+        day, night = seen.light & (cycle == number), seen.dark & (cycle == number)
+        if min(day.sum(), night.sum()) < 6:
+            continue
+        if seen.sharpness[night].mean() >= (1 - SHARPNESS_TOLERANCE) * max(unlit, seen.sharpness[day].mean()):
+            yield np.median(seen.opening[day]) - np.median(seen.opening[night])
+
+
+def _signs_of_life(seen: _Columns, rivals: np.ndarray, light_is_guessed: bool) -> float:
+    """With each frame's light and brightness allowed for, stomata still do things that a tinted picture cannot."""
+    trails = _Slope.of(seen.lagged, seen.opening, np.column_stack([rivals, seen.dryness]), seen.at)
+    wilts = _Slope.of(-seen.dryness, seen.opening, rivals, seen.at)
+    signs = [trails.at_least / 0.25, wilts.at_least / 0.07]
+    own = seen.leaf == seen.leaf[-1]  # leaves differ, which would look like memory
+    if not light_is_guessed and own.sum() >= 72:  # and so would clouds that nothing measures
+        opening = seen.opening[own]
+        remembers = _Slope.of((opening[1:-1] + opening[:-2]) / 2, opening[2:], rivals[own][2:], seen.at[own][2:])
+        signs.append(min(remembers.at_least / 0.2, remembers.value * remembers.spread / 0.015))
+    return max(signs)
+
+
+class _Slope(NamedTuple):
+    value: float
+    error: float
+    spread: float  # of the cause, beyond what the rivals explain
+
+    @classmethod
+    def of(cls, cause: np.ndarray, opening: np.ndarray, rivals: np.ndarray, at: np.ndarray) -> "_Slope":
+        """Once `rivals` have explained all that they can. Readings within two hours count as one for its error."""
+        x, y = _residual(np.column_stack([cause, opening]), rivals).T
+        if (squares := x @ x) < 1e-6:
+            return cls(0.0, 0.0, 0.0)
+        slope, block = x @ y / squares, ((at - at[0]) // (2 * HOUR)).astype(int)
+        leverage = np.bincount(block, x**2) / squares  # one telling block must not vouch for itself
+        errors = np.bincount(block, x * (y - slope * x)) / np.maximum(1 - leverage, 0.01)
+        return cls(float(slope), float(np.sqrt(errors @ errors) / squares), float(np.sqrt(squares / len(x))))
+
+    @property
+    def at_least(self) -> float:
+        return self.value - 2 * self.error
 
 
 def _curve(values: np.ndarray, pieces: int) -> np.ndarray:
@@ -94,18 +164,8 @@ def _residual(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return values - columns @ np.linalg.lstsq(columns.T @ columns, columns.T @ values, rcond=1e-10)[0]
 
 
-def _misfit(ratio: np.ndarray, *curves: np.ndarray) -> float:
-    return float(np.sum(_residual(ratio, np.hstack(curves)) ** 2))
-
-
-def _certainty(cause: np.ndarray, ratio: np.ndarray, rivals: np.ndarray) -> float:
-    """The robust t value of the slope of `ratio` on `cause`, once `rivals` have explained all that they can."""
-    x, y = _residual(np.column_stack([cause, ratio]), rivals).T
-    if (spread := x @ x) < 1e-6:
-        return 0.0
-    slope = x @ y / spread
-    error = (y - slope * x) / np.maximum(1 - x**2 / spread, 0.01)  # one telling point must not vouch for itself
-    return float(slope / max(np.sqrt(np.sum((x * error) ** 2)) / spread, 0.01))
+def _misfit(opening: np.ndarray, *curves: np.ndarray) -> float:
+    return float(np.sum(_residual(opening, np.hstack(curves)) ** 2))
 
 
 @dataclass
@@ -121,6 +181,7 @@ class Trust:
         default_factory=dict
     )  # by model, since a reading by the old one may be on its way
     ever: bool = False
+    leaves: int = 0
 
     @property
     def labels_until(self) -> float:
@@ -133,16 +194,32 @@ class Trust:
     def holds(self, now: float) -> bool:
         return now < max(self.light_until, self.labels_until)
 
+    def proofs(self, now: float) -> list[str]:
+        return [proof for proof, until in (("light", self.light_until), ("labels", self.labels_until)) if now < until]
+
+    def outlook(self, now: float) -> tuple[float, float | None]:
+        """The progress towards trust, from 0 to 1, and the likely wait. That is None if waiting alone will not do."""
+        if self.holds(now):
+            return 1.0, None
+        if not self.points:
+            return 0.0, None
+        seen = self.points[-1].at - self.points[0].at
+        needed = USUALLY if seen < USUALLY else DAY * ceil(seen / DAY + 0.01)
+        hopeful = now - self.points[-1].at < DAY / 2 and (seen < USUALLY or self.verdict == TOO_FEW_NIGHTS)
+        hopeful &= seen < 2 * USUALLY
+        return min(0.9, seen / needed), max(ASSESS_EVERY, self.points[0].at + needed - now) if hopeful else None
+
     def add(self, point: Point) -> None:
         if not self.points or point.at - self.points[-1].at >= SPACING:
             self.points.append(point)
 
-    def review(self, now: float, *, cam: bool, light_is_guessed: bool) -> None:
-        if now - self.assessed < ASSESS_EVERY:
+    def review(self, now: float, scale: float | None, *, cam: bool, light_is_guessed: bool) -> None:
+        held = now < self.light_until
+        if now - self.assessed < (REASSESS_EVERY if held else ASSESS_EVERY):
             return
         self.assessed = now
         self.points = [point for point in self.points if now - point.at < WINDOW]
-        self.verdict = assess(self.points, held=now < self.light_until, cam=cam, light_is_guessed=light_is_guessed)
+        self.verdict = assess(self.points, scale, held=held, cam=cam, light_is_guessed=light_is_guessed)
         if not self.verdict.shortfall:
             self.light_until, self.ever = self.points[-1].at + LIGHT_EVIDENCE_LASTS, True
 
@@ -152,5 +229,5 @@ class Trust:
         self.labelled[self.model or ""] = now + LABEL_EVIDENCE_LASTS if passed else 0.0
         self.ever |= passed
         if not passed:
-            self.light_until = 0.0
+            self.light_until, self.assessed = 0.0, now
             self.points, self.verdict = [], Verdict("it disagrees with your labels; teach the model")

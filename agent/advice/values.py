@@ -11,10 +11,16 @@ ENOUGH = 4  # readings for a mean
 class Moment(NamedTuple):
     wall: float  # seconds since 1970; may step
     steady: float  # seconds from any origin; never steps while the process lives
+    dated: bool = True  # whether `wall` can be believed
 
 
 def saturation_kpa(temperature_c: float) -> float:
     return 0.61121 * exp(17.502 * temperature_c / (240.97 + temperature_c))
+
+
+def grams_per_m3(vpd_kpa: float, temperature_c: float) -> float:
+    """The same dryness as a humidity deficit."""
+    return 2166.8 * vpd_kpa / (273.15 + temperature_c)
 
 
 @dataclass
@@ -112,9 +118,15 @@ class Sample:
     sharpness: float | None = None
     series_id: str = ""  # a new one rebuilds the baseline
     model: str | None = None  # a new one must earn trust again
+    width_px: float | None = None  # None from a model that measures no pores
+    relative_opening: float | None = None
+
+    @property
+    def readable(self) -> int:
+        return self.open + self.closed
 
     @property
     def ratio(self) -> float | None:
         """None when the frame leaves doubt: closed stomata are the likeliest to be unreadable."""
-        read = self.open + self.closed
+        read = self.readable
         return self.open / read if self.ok and read >= 5 and self.unreadable <= 0.4 * (read + self.unreadable) else None

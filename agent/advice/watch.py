@@ -9,6 +9,11 @@ from agent.advice.reasons import Reason
 from agent.advice.values import DAY, HOUR, Climate
 
 TIME_TO_EARN_TRUST = 5 * DAY
+SUDDEN_LOSS, SLOW_LOSS = 0.75, 0.83  # of the usual VPD limit
+
+
+def blind_after(interval: float) -> float:
+    return max(2 * HOUR, 2.5 * interval)
 
 
 def watch_camera(
@@ -20,11 +25,11 @@ def watch_camera(
     wall: float,
     now: float,
 ) -> None:
-    blind = camera.blind_daytime >= max(2 * HOUR, 2.5 * interval)
+    blind = camera.blind_daytime >= blind_after(interval)
     alerts.update(Kind.NO_READING, name, wall, blind, camera.usable_in_a_row >= 3)
 
     trust, trusted = camera.trust, camera.trust.holds(now)
-    why = f"Cause: {trust.lacks}."
+    why = "" if trusted else f"Cause: {trust.lacks}."
     alerts.update(Kind.TRUST_LOST, name, wall, trust.ever and not trusted, trusted, why, **vars(trust.verdict))
     explained = (Kind.CANNOT_EARN_TRUST, None) in alerts.standing
     overdue = not trust.ever and camera.watched > TIME_TO_EARN_TRUST and not explained
@@ -36,24 +41,23 @@ def watch_camera(
     alerts.update(Kind.LEAF_UNRESPONSIVE, name, wall, trusted and camera.unresponsive, responds, swings=swings)
     days, share = (3, 0.8) if light_is_measured else (4, 0.68)  # unmeasured, dull days look like decline
     calm = camera.baseline.recent_calm(days)
-    declined = trusted and bool(calm) and fmean(calm) < share and max(calm[-2:]) < share + 0.05
-    alerts.update(Kind.DECLINE, name, wall, declined, fresh_leaf or min(calm[-2:], default=0) > 0.88, calm_days=calm)
+    sagged = bool(calm) and fmean(calm) < share and max(calm[-2:]) < share + 0.05
+    left = camera.limit.left  # unlike the calm readings, it outlives the leaf
+    well = left > 0.92 and (fresh_leaf or min(calm[-2:], default=1) > 0.88)
+    declined = trusted and (sagged or left < SLOW_LOSS)
+    alerts.update(Kind.DECLINE, name, wall, declined, well, calm_days=calm, share_of_usual_limit=round(left, 2))
 
 
 @dataclass
 class ClosureWatch:
-    """Daytime closure that points to the roots. Only opening without help, in full light, clears it."""
+    """Daytime closure that points to the roots. It clears when the leaf opens with no more help than before."""
 
     closed_for: float = 0.0
     unexplained_for: float = 0.0
-    relapsed_for: float = 0.0
-    open_unaided_for: float = 0.0
-    reopened_at_kpa: float | None = None  # the air in which relief reopened the leaf today
-    was_closed: bool = False
+    well_for: float = 0.0
 
     def end_day(self) -> None:
         self.closed_for = self.unexplained_for = 0.0
-        self.reopened_at_kpa, self.was_closed = None, False
 
     def update(
         self,
@@ -62,6 +66,7 @@ class ClosureWatch:
         climate: Climate,
         cause: Reason,
         *,
+        tolerance: float,
         aided: bool,
         outlasted: bool,
         full_light: bool,
@@ -69,30 +74,29 @@ class ClosureWatch:
         elapsed: float,
         wall: float,
     ) -> None:
+        """`tolerance` is the last hour's VPD limit, as a share of the usual one."""
         vpd = climate.felt_vpd_kpa
-        stressed = opening.closed and full_light and cause not in (Reason.DIM, Reason.HIGH_CO2, Reason.UNRESPONSIVE)
+        excused = not full_light or cause in (Reason.DIM, Reason.HIGH_CO2, Reason.UNRESPONSIVE)
+        stressed = opening.closed and not excused
         if stressed:
             self.closed_for += elapsed
             self.unexplained_for += elapsed if cause is Reason.CLOSED_UNEXPLAINED else 0
-            self.open_unaided_for, self.was_closed = 0.0, True
+            self.well_for = 0.0
         elif opening.recovered:
             self.closed_for = self.unexplained_for = 0.0
-            self.open_unaided_for += elapsed if full_light and not aided else 0
-            if aided and self.was_closed:
-                self.reopened_at_kpa, self.was_closed = vpd, False
+            self.well_for += elapsed if full_light and (not aided or tolerance > 0.9) else 0
 
-        relapse = stressed and vpd is not None and vpd <= (self.reopened_at_kpa or 0)
-        self.relapsed_for = self.relapsed_for + elapsed if relapse else 0.0
         # Where relief leaves the air dry, a watered plant closes too, though never this far.
-        shut = vpd is not None and opening.mean < (0.5 if vpd <= dry_vpd_kpa else 0.15)
+        shut = vpd is not None and opening.mean < (0.4 if vpd <= dry_vpd_kpa else 0.1)
         cases = {
             "It outlasted relief.": outlasted and shut,
-            "It came back after relief.": self.relapsed_for >= HOUR and shut,
+            "They stayed open in such air before.": tolerance < SUDDEN_LOSS and not excused and opening.closing,
             "The air is comfortable.": self.unexplained_for >= HOUR and stressed,
         }
         detail = next((text for text, found in cases.items() if found), "")
         evidence = {"opening": round(opening.mean, 2), "vpd_kpa": vpd and round(vpd, 2)}
-        well = self.open_unaided_for >= 6 * HOUR  # more than a morning, when even a thirsty plant opens
+        self.well_for = 0.0 if detail else self.well_for
+        well = self.well_for >= 6 * HOUR  # more than a morning, when even a thirsty plant opens
         alerts.update(Kind.CHECK_IRRIGATION, None, wall, bool(detail), well, detail, **evidence)
         blind = vpd is None and stressed and self.closed_for >= HOUR
         alerts.update(Kind.DAYTIME_CLOSURE, None, wall, blind, well, "", **evidence)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -23,58 +23,76 @@ _ROWS = {
 def simulate(
     days: Annotated[int, typer.Option(min=1, max=365, help="Length of the season.")] = 14,
     seed: Annotated[int, typer.Option(help="Picks the plant and the weather.")] = 0,
+    plants: Annotated[int, typer.Option(min=1, max=100, help="Give the means of so many plants, from SEED on.")] = 1,
     leaf: Annotated[Literal["medlyn", "jarvis"], typer.Option(help="The model of conductance.")] = "medlyn",
     sensors: Annotated[
         Literal["all", "air", "none"], typer.Option(help="air: temperature and humidity. all: light too.")
     ] = "all",
-    reader: Annotated[str, typer.Option(help="working, wrong-30, noise, constant, brightness or fog.")] = "working",
+    reader: Annotated[
+        str, typer.Option(help="working, wrong-30, noise, constant, brightness, tint or fog.")
+    ] = "working",
     fault: Annotated[str, typer.Option(help="From day 6: dripper, drying, dying or ageing.")] = "none",
-    config: Annotated[Path | None, typer.Option(help="Use the [crop] and [advice] tables of this file.")] = None,
+    refused: Annotated[float, typer.Option(min=0, max=0.8, help="The share of frames that are refused.")] = 0.15,
+    leaf_days: Annotated[int, typer.Option(min=1, max=365, help="Days between changes of leaf.")] = 7,
+    config: Annotated[Path | None, typer.Option(help="Use the [crop], [house] and [advice] of this file.")] = None,
     plot: Annotated[Path, typer.Option(help="Where the picture goes: PNG, SVG or PDF.")] = Path("season.png"),
     as_json: JsonLines = False,
 ) -> None:
-    """Run a simulated season with and without advice, and plot it."""
+    """Compare advice with a house that has no camera, over a simulated season, and plot it."""
     from rich.console import Console
     from rich.table import Table
 
-    from agent.advice.values import DAY
     from agent.config import load_config
-    from agent.simulation.cameras import BEHAVIOURS
+    from agent.simulation.cameras import BEHAVIOURS, Installation
     from agent.simulation.plot import plot_seasons
-    from agent.simulation.season import CONTROLS, FAULTS, Scenario, run_season
-    from agent.simulation.weather import START
+    from agent.simulation.season import FAULTS, Scenario, mean_of, run_season
+    from agent.simulation.yardstick import same_water
 
     for option, value, known in [("--reader", reader, [*BEHAVIOURS]), ("--fault", fault, [*FAULTS])]:
         if value not in known:
             raise StomataError(f"{option} must be one of {', '.join(known)}, not {value!r}")
     if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise StomataError(f"--plot must end in .png, .svg or .pdf, not {plot.name!r}")
-    scenario = Scenario(seed, days, leaf, reader=reader, fitted=sensors, fault=fault)
+    camera = Installation(reader, refused=refused, leaf_days=leaf_days)
+    first = Scenario(seed, days, leaf, camera=camera, fitted=sensors, fault=fault)
     if config:
-        own = load_config(config)
-        scenario = replace(scenario, crop=own.crop, limits=own.advice.model_copy(update={"mode": "advise"}))
-    seasons = {name: run_season(replace(scenario, control=key)) for key, name in CONTROLS.items()}
-    title = f"Simulation: {days} days, {leaf} leaf, seed {seed}"
+        first = first.configured(load_config(config))
+    scenarios = [replace(first, seed=seed + number) for number in range(plants)]
+    controls: dict[str, dict[str, Any]] = {
+        "fixed setpoints": {"control": "fixed_rh"},
+        "advice": {"control": "advice"},
+        "plain VPD rule": {"control": "vpd_rule", "setpoint": first.crop.dry_vpd_kpa},
+    }
+    shown, figures = {}, {}
+    for name, control in controls.items():
+        shown[name] = run_season(replace(first, **control))
+        others = [run_season(replace(scenario, **control)).figures() for scenario in scenarios[1:]]
+        figures[name] = mean_of([shown[name].figures(), *others])
+    best = same_water(scenarios, figures["advice"]["fog_litres_m2"])
+    figures["same_water"] = best.figures
+    shown["same_water"] = run_season(replace(first, control=best.control, setpoint=best.setpoint))
     try:
-        plot_seasons(seasons, title, plot)
+        plot_seasons(shown, f"Simulation: {days} days, {leaf} leaf, seed {seed}", plot)
     except OSError as error:
         raise StomataError(f"Cannot write {plot}: {error.strerror}") from error
 
-    figures = {name: season.figures() for name, season in seasons.items()}
     if as_json:
-        for name, season in seasons.items():
-            line = {"simulated": True, "control": name} | {key: round(value, 2) for key, value in figures[name].items()}
-            alerts = [alert.kind for alert in season.alerts if alert.raised]
+        for name, season in shown.items():
+            line = {"simulated": True, "control": name, "plants": plants}
+            line |= {key: round(value, 2) for key, value in figures[name].items()}
+            line |= {"setpoint": str(best)} if name == "same_water" else {}
+            alerts = [alert.kind for alert in season.warnings]
             typer.echo(json.dumps(line | {"trusted_on_day": season.trusted_on_day, "alerts": alerts}))
         return
-    table = Table("", *seasons, title=title)
+    table = Table("", *figures, title=f"Simulation: {days} days, {leaf} leaf, means of {plants} from seed {seed}")
     for key, label in _ROWS.items():
         table.add_row(label, *(f"{found[key]:.1f}" for found in figures.values()))
     Console().print(table)
-    advised = seasons["advice"]
+    typer.echo(f"same_water is the best fixed setpoint that uses as much fog as advice did: {best}.")
+    advised = shown["advice"]
     trusted = advised.trusted_on_day
-    typer.echo("The reader never earned trust." if trusted is None else f"Day {trusted:.1f}: the reader earned trust.")
+    typer.echo(f"The plant of seed {seed} is plotted in {plot}.")
+    typer.echo("Its reader never earned trust." if trusted is None else f"Day {trusted:.1f}: its reader earned trust.")
     for alert in advised.alerts:
         what = alert.message if alert.raised else f"{alert.kind.value} cleared."
-        typer.echo(f"Day {(alert.at - START) / DAY:.1f}: {what}")
-    typer.echo(f"Plotted in {plot}")
+        typer.echo(f"Day {advised.day_of(alert.at):.1f}: {what}")

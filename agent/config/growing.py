@@ -53,7 +53,7 @@ class Crop(Section):
     min_vpd_kpa: float = Field(default=0.4, ge=0.2, le=2)
     """The floor: no advice may make the air wetter than this."""
     dry_vpd_kpa: float = Field(default=1.4, ge=0.6, le=5)
-    """Air drier than this explains closure."""
+    """A first guess of the VPD that closes stomata. Advice then learns this crop's own limit."""
     hot_c: float = Field(default=32, ge=15, le=50)
     """Above this, cooling is advised whether stomata are open or closed."""
     dim_umol: float = Field(default=100, ge=20, le=500)
@@ -70,6 +70,11 @@ class Crop(Section):
         if self.bright_umol < 3 * self.dim_umol:
             raise ValueError("bright_umol must be at least three times dim_umol")
         return self
+
+    @property
+    def calm_vpd_kpa(self) -> float:
+        """Wetter air closes no stomata, so advice never aims below it."""
+        return self.dry_vpd_kpa - 0.3 * (self.dry_vpd_kpa - self.min_vpd_kpa)
 
 
 class House(Section):
@@ -114,6 +119,10 @@ class Input(Section):
         low, high = self.plausible
         return low if self.min is None else self.min, high if self.max is None else self.max
 
+    def overshoot(self, value: float) -> float:
+        """How far past its plausible range a sound sensor may read, on the side of `value`."""
+        return 0
+
     @model_validator(mode="after")
     def _range_is_not_empty(self) -> "Input":
         if self.range[0] >= self.range[1]:
@@ -130,19 +139,27 @@ class Thermometer(Input):
 
 
 class Hygrometer(Input):
-    """Relative humidity. Plausible from 3 to 100%."""
+    """Relative humidity. Plausible from 3 to 100%; up to 105 is read as 100."""
 
     plausible = (3, 100)
     unit: Literal["%", "fraction"] = "%"
     """Percent, or 0 to 1."""
 
+    def overshoot(self, value: float) -> float:
+        return 5 if value > 100 else 0
+
 
 class LightMeter(Input):
-    """Light at the crop, below any screen. Plausible from 0 to 3000 µmol/m²/s."""
+    """Light at the crop, below any screen. Plausible from 0 to 3000 µmol/m²/s; down to −20 is read as 0."""
 
     plausible = (0, 3000)
     unit: Literal["umol", "lux", "W/m2"]
     """Lux and global radiation are converted as for sunlight."""
+    transmission: float = Field(default=1, gt=0, le=1)
+    """The share of the measured light that reaches the crop: about 0.7 for a sensor outside the glass."""
+
+    def overshoot(self, value: float) -> float:
+        return 20 if value < 0 else 0
 
 
 class Co2Meter(Input):
@@ -154,7 +171,7 @@ class Co2Meter(Input):
 
 
 class LampState(Input):
-    """Whether the grow lamps are on: `ON`, `off`, `true`, or a level where 0 is off."""
+    """Whether the grow lamps are on: `ON`, `off`, `true`, or a level where 0 is off. Have the switch retain it."""
 
     plausible = (0, 65_535)
     max_age: Duration = default("24h")

@@ -1,14 +1,18 @@
 """Feeds the advisor, and stores and publishes what it decides."""
 
 import logging
+from collections import deque
+from datetime import datetime, timezone
 from math import inf
 from typing import Any
 
-from agent.advice.advisor import Advisor, Decision, Memory
+from agent.advice.advisor import Advisor
 from agent.advice.alerts import Kind
 from agent.advice.bounds import SLACK
+from agent.advice.memory import Memory
 from agent.advice.message import REPEAT_S, Advice, advice_message
 from agent.advice.reasons import Reason
+from agent.advice.steering import Decision
 from agent.advice.values import HOUR, Moment, Sample
 from agent.config import Config
 from agent.core.analysis import Status
@@ -17,6 +21,7 @@ from agent.core.command import MODES, Command
 from agent.core.part import Part
 from agent.core.reading import Reading
 from agent.daemon.alerts import Alerts
+from agent.daemon.clock_trust import is_trusted
 from agent.daemon.scheduler import Scheduler
 from agent.daemon.timetable import gaps_s
 from agent.mqtt.link import Link
@@ -28,6 +33,7 @@ from agent.storage.store import History
 log = logging.getLogger(__name__)
 
 SAVE_WHILE_NEUTRAL_S = HOUR / 2  # spares the card; a crash loses only that much evidence
+RETRY_S = 10.0
 
 
 class Advising(Part):
@@ -49,10 +55,11 @@ class Advising(Part):
         shortest, longest = gaps_s(config.schedule, config.zone, clock)
         kinds = {kind.value: kind for kind in Kind}
         standing = [(kinds[alert["code"]], alert["camera"]) for alert in alerts.standing if alert["code"] in kinds]
-        cameras = [camera.id for camera in config.cameras]
+        cameras = {camera.id: str(camera.source) for camera in config.cameras}
         self._advisor = Advisor(config.growing, cameras, shortest, config.zone, self._saved.load(), longest, standing)
         self.current: Advice | None = None  # as last published, or as it would have been without a broker
-        self._stored: Decision | None = None
+        self._logged: Decision | None = None
+        self._unstored: deque[dict[str, Any]] = deque(maxlen=100)
         self._sent: Decision | None = None
         self._readings: dict[str, str] = {}
         self._leaves: dict[str, str] = {}
@@ -80,6 +87,8 @@ class Advising(Part):
         if command.action == "leaf_changed":
             for camera in filter(command.concerns, self._advisor.memory.cameras):
                 self._advisor.forget_leaf(camera)
+        elif command.action == "test_advice":
+            self._advisor.ask_for_test(self._now)
         elif command.action in MODES and command.action != self._advisor.memory.modes.mode:
             self._advisor.set_mode(command.action, self._now)
             self._save_at = -inf
@@ -106,30 +115,39 @@ class Advising(Part):
 
     @property
     def _now(self) -> Moment:
-        return Moment(self._clock.now().timestamp(), self._clock.monotonic())
+        now, believed = self._clock.now(), self._advisor.memory.wall
+        dated = is_trusted(now, None if believed is None else datetime.fromtimestamp(believed, timezone.utc))
+        return Moment(now.timestamp(), self._clock.monotonic(), dated)
 
     def _issue(self, decision: Decision, save: bool) -> None:
         now = self._now
-        if save or decision != self._stored or now.steady >= self._save_at:
-            try:
-                self._store(decision)
-            except HistoryError:
-                self._stored = decision  # not tried again at every tick
-                if decision.offsets:
-                    decision = self._advisor.withdraw(Reason.STORAGE_FAULT, now)
-            self._save_at = now.steady + (SLACK if decision.offsets else SAVE_WHILE_NEUTRAL_S)
+        if save or decision != self._logged or now.steady >= self._save_at:
+            stored = self._store(decision)
+            if not stored and decision.offsets:
+                decision = self._advisor.withdraw(Reason.STORAGE_FAULT, now)
+            if not stored and decision != self._logged:  # or the history would show a withdrawn offset as standing
+                self._unstored.append(self._row(decision))
+            self._logged = decision
+            wait = SLACK if decision.offsets else SAVE_WHILE_NEUTRAL_S
+            self._save_at = now.steady + (wait if stored else RETRY_S)
         if decision != self._sent or now.steady >= self._repeat_at:
             self._sent, self._repeat_at = decision, now.steady + REPEAT_S
             self.current = advice_message(decision, self._advisor.settings, self._config.device_id, now.wall)
             self._link.publish(self._link.topic("advice"), self.current.model_dump_json(by_alias=True))
 
-    def _store(self, decision: Decision) -> None:
-        with self._history.transaction() as connection:
-            self._saved.save(self._advisor.memory)
-            if decision != self._stored:
-                add_advice(connection, self._row(decision))
-                log.info("Advice: %s. %s", decision.offsets, decision.text)
-        self._stored = decision
+    def _store(self, decision: Decision) -> bool:
+        changed = decision != self._logged
+        try:
+            with self._history.transaction() as connection:
+                self._saved.save(self._advisor.memory)
+                for row in [*self._unstored, *([self._row(decision)] if changed else [])]:
+                    add_advice(connection, row)
+        except HistoryError:
+            return False
+        self._unstored.clear()
+        if changed:
+            log.info("Advice: %s. %s", decision.offsets, decision.text)
+        return True
 
     def _row(self, decision: Decision) -> dict[str, Any]:
         return {
@@ -143,6 +161,7 @@ class Advising(Part):
             "observed_only": int(decision.withheld is not None),
             "evidence": decision.evidence
             | {
+                "vpd_limit_kpa": decision.limit_kpa,
                 "climate": self._sensors.climate.summary(),
                 "readings": self._readings,
                 "trust": self._advisor.standing(),
@@ -161,4 +180,6 @@ def _sample(reading: Reading) -> Sample:
         sharpness=reading.sharpness,
         series_id=reading.series_id,
         model=reading.model_hash,
+        width_px=reading.mean_pore_width_px,
+        relative_opening=reading.relative_opening,
     )

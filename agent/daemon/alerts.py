@@ -79,7 +79,7 @@ class Alerts(Part):
     def health(self) -> dict[str, Any]:
         shown = "code", "camera", "severity", "message", "at"
         faults = [{key: value for key, value in alert.items() if key in shown} for alert in self.standing]
-        return {"fault_count": len(faults), "faults": faults}
+        return {"fault_count": sum(fault["severity"] != "info" for fault in faults), "faults": faults}
 
     def _message(self, code: str, camera: str | None, text: str, severity: Severity, raised: bool) -> AlertMessage:
         return {

@@ -29,6 +29,8 @@ def device_config(device: str, cameras: Sequence[str], longest_gap_s: float) -> 
     components = {
         "advice": _sensor("Advice", "cause", **advice, json_attributes_topic=f"{own}/advice"),
         **{key: _number(name, key, unit, **advice) for key, (name, unit) in _OFFSETS.items()},
+        "vpd_limit": _number("VPD limit", "vpd_limit_kpa", "kPa", **advice),
+        "deficit_limit": _number("Humidity deficit limit", "humidity_deficit_limit_g_m3", "g/m³", **advice),
         "problem": {
             "platform": "binary_sensor",
             "name": "Problem",
@@ -53,6 +55,7 @@ def device_config(device: str, cameras: Sequence[str], longest_gap_s: float) -> 
         "capture": _button("Capture", own, action="capture"),
         "pause": _button("Pause", own, action="pause"),
         "resume": _button("Resume", own, action="resume"),
+        "test_advice": _button("Test advice", own, action="test_advice"),
     }
     for camera in cameras:
         state = {"state_topic": display_topic(device, camera, "reading"), "expire_after": int(3 * longest_gap_s + 60)}

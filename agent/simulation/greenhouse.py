@@ -8,6 +8,7 @@ from agent.simulation.plant import Air
 from agent.simulation.weather import Outdoors
 
 HEIGHT_M, LEAF_AREA = 3.8, 2.5
+GLASS = 0.7  # the share of the sunlight that gets in
 HEAT_CAPACITY = 30_000  # J/K: air, crop and frame
 COVER_LOSS = 7  # W/K
 GRAMS_PER_KPA, LATENT_J_PER_G, AIR_J_PER_M3_K = 7.3, 2450, 1200
@@ -30,9 +31,11 @@ class Greenhouse:
         self.fog_litres = 0.0
         self._vents = self._fog = 0.0
 
-    def step(self, outdoors: Outdoors, setpoints: Setpoints, conductance: float, seconds: float) -> Air:
+    def step(
+        self, outdoors: Outdoors, setpoints: Setpoints, conductance: float, seconds: float, lamps_umol: float = 0
+    ) -> Air:
         air = self.air
-        light = 0.7 * outdoors.light_umol * (1 - setpoints.shade_pct / 100)
+        light = GLASS * outdoors.light_umol * (1 - setpoints.shade_pct / 100) + lamps_umol
         temperature, vapour = air.temperature_c, saturation_kpa(air.temperature_c) * air.humidity_pct / 100
         leaves = LEAF_AREA * 18 / 101 / (1 / max(conductance, 1e-4) + 1 / BOUNDARY_CONDUCTANCE)  # g/s per kPa
         parts = max(1, round(seconds / (2.5 * MINUTE)))

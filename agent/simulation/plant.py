@@ -4,10 +4,9 @@ The two leaf models are Medlyn's and GreenLight's Jarvis-type tomato. The supply
 to the fraction open are our own assumptions: no calibration of either is known.
 """
 
-from dataclasses import dataclass
 from math import exp, sqrt
 from random import Random
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agent.advice.values import MINUTE, saturation_kpa
 
@@ -16,8 +15,7 @@ LEAF_MODELS: tuple[LeafModel, ...] = ("medlyn", "jarvis")
 _GAMMA, _RESPIRATION = 42.75, 0.92
 
 
-@dataclass(frozen=True)
-class Air:
+class Air(NamedTuple):
     temperature_c: float
     humidity_pct: float
     light_umol: float
@@ -62,17 +60,18 @@ class Plant:
         self._wrong_way = 0.0
 
     def _target(self, air: Air) -> float:
-        wanted = self._steady(air.light_umol, air.vpd_kpa, air.co2_ppm) * self.vigour * min(1.0, 0.3 + self.water)
-        load = wanted * air.vpd_kpa / (self._supply * max(self.water, 0.02))
+        vpd = air.vpd_kpa
+        wanted = self._steady(air.light_umol, vpd, air.co2_ppm) * self.vigour * min(1.0, 0.3 + self.water)
+        load = wanted * vpd / (self._supply * max(self.water, 0.02))
         return wanted / (1 + load**4) ** 0.25
 
     def step(self, air: Air, seconds: float) -> None:
-        target = self._target(air)
+        target, vpd = self._target(air), air.vpd_kpa
         lag = self._opening_s if target > self.conductance else self._closing_s
         self.conductance = target + (self.conductance - target) * exp(-seconds / lag)
         # Drier air first drains the cells around a stoma, which pulls it open.
-        self._accustomed_vpd = air.vpd_kpa + (self._accustomed_vpd - air.vpd_kpa) * exp(-seconds / (8 * MINUTE))
-        self._wrong_way = max(-0.3, min(0.3, 0.5 * (air.vpd_kpa - self._accustomed_vpd)))
+        self._accustomed_vpd = vpd + (self._accustomed_vpd - vpd) * exp(-seconds / (8 * MINUTE))
+        self._wrong_way = max(-0.3, min(0.3, 0.5 * (vpd - self._accustomed_vpd)))
 
     @property
     def open_fraction(self) -> float:

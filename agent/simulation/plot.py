@@ -4,9 +4,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from agent.simulation.season import CONTROLS, Season
+from agent.simulation.season import Season
 
-_COLOURS = ("#b4532a", "#1b7f5c", "#5b6fb5")
+_COLOURS = ("#b4532a", "#1b7f5c", "#5b6fb5", "#8a6d1b")
 
 
 def plot_seasons(seasons: dict[str, Season], title: str, path: Path) -> None:
@@ -15,7 +15,7 @@ def plot_seasons(seasons: dict[str, Season], title: str, path: Path) -> None:
     for (name, season), colour in zip(seasons.items(), _COLOURS, strict=False):
         steps, days = season.steps, [step.day for step in season.steps]
         stress.plot(days, season.stress_hours_so_far(), color=colour, label=name)
-        if name == CONTROLS["vpd"]:
+        if name not in ("advice", "same_water"):
             continue
         opening.plot(days, [step.open_fraction for step in steps], color=colour, linewidth=1, label=name)
         vpd.plot(days, [step.air.vpd_kpa for step in steps], color=colour, linewidth=1)

@@ -21,10 +21,11 @@ class Outdoors:
     light_umol: float
 
 
-def weather(seed: int, step_s: float) -> Iterator[Outdoors]:
-    """Warm and cool spells last days; clouds pass in half an hour."""
+def weather(seed: int, step_s: float, latitude: float = LATITUDE, longitude: float = LONGITUDE) -> Iterator[Outdoors]:
+    """It begins at a summer midnight, by the sun. Warm and cool spells last days; clouds pass in half an hour."""
     random = Random(f"weather {seed}")
-    spell, cloud, wall = random.gauss(0, 1), 0.0, START
+    spell, cloud = random.gauss(0, 1), 0.0
+    wall = START + (183 * DAY if latitude < 0 else 0) - step_s * round(longitude / 360 * DAY / step_s)
     keep = exp(-step_s / (HOUR / 2))
     while True:
         earlier, spell = spell, 0.7 * spell + random.gauss(0, 0.7)
@@ -36,6 +37,6 @@ def weather(seed: int, step_s: float) -> Iterator[Outdoors]:
             sky = min(1.0, max(0.15, clearness + 0.7 * (1 - clearness) * cloud))
             mean_c = 21 + 3 * (earlier + (spell - earlier) * share)
             temperature = mean_c + (3 + 4 * clearness) * cos(2 * pi * (share - 15 / 24))
-            light = 2000 * sky * max(0.0, sun_height(LATITUDE, LONGITUDE, wall)) ** 1.15
+            light = 2000 * sky * max(0.0, sun_height(latitude, longitude, wall)) ** 1.15
             yield Outdoors(wall, temperature, saturation_kpa(min(dew_c, temperature - 1)), light)
             wall += step_s

@@ -17,8 +17,9 @@ from agent.advice.advisor import Advisor
 from agent.advice.values import DAY, HOUR, Climate, Moment, Sample, saturation_kpa
 from agent.config.growing import House
 from agent.simulation.cameras import Microscope
+from agent.simulation.controls import INTERVAL_S
 from agent.simulation.plant import LEAF_MODELS, Air, LeafModel, Plant
-from agent.simulation.season import INTERVAL_S, STEP_S, settings_for
+from agent.simulation.season import STEP_S, settings_for
 from agent.simulation.weather import START
 
 # The record has no indoor light: it is taken as 60% of the outdoor light, plus 187 µmol/m²/s of lamps.
@@ -39,7 +40,7 @@ def cucumber_house(folder: Path) -> Iterator[tuple[float, Air | None]]:
 
 def replay(record: list[tuple[float, Air | None]], seed: int, model: LeafModel, forced_closed: bool) -> list[float]:
     """Hours due relief, hours given it, steps pushed under the floor, and changes a day."""
-    advisor = Advisor(settings_for("all").model_copy(update={"house": HOUSE}), ["leaf-1"], INTERVAL_S, timezone.utc)
+    advisor = Advisor(settings_for("all").model_copy(update={"house": HOUSE}), {"leaf-1": ""}, INTERVAL_S, timezone.utc)
     plant, twin, microscope = Plant(seed, model), Plant(seed, model), Microscope(seed)
     due = given = under = 0
     advised = []
@@ -78,7 +79,9 @@ def woody_crop(path: Path) -> tuple[int, int, int]:
         temperature, vpd, light = float(row["tl"]), 0.101 * float(row["vpd"]), float(row["ppfd"])
         if not row["tree"].endswith("seq") or light < 500 or vpd < 1.4:
             continue
-        advisor = Advisor(settings_for("all").model_copy(update={"house": house}), ["leaf"], INTERVAL_S, timezone.utc)
+        advisor = Advisor(
+            settings_for("all").model_copy(update={"house": house}), {"leaf": ""}, INTERVAL_S, timezone.utc
+        )
         advisor.check_labels("leaf", None, True, Moment(START + 7 * HOUR, 0))
         stressed = Climate(temperature, 100 * (1 - vpd / saturation_kpa(temperature)), light, float(row["ca"]))
         day = [(Climate(23, 70, 800, 400), 90)] * 18 + [(stressed, round(90 * float(row["gsw"]) / widest))] * 18

@@ -1,45 +1,55 @@
-"""Simulated seasons on fixed setpoints, on advice and on a plain VPD rule. The policy was tuned on seeds below 100."""
+"""Advice against a house with no camera that uses the same water. The policy was tuned on seeds below 100."""
 
 from dataclasses import replace
 
 import typer
 
+from agent.config.growing import Limits
+from agent.simulation.cameras import Installation
 from agent.simulation.plant import LEAF_MODELS
-from agent.simulation.season import Scenario, run_season
+from agent.simulation.season import Figures, Scenario, mean_of, run_season
+from agent.simulation.yardstick import at_water, same_water
 
-CONTROLS = {
-    "fixed setpoints": Scenario(control="fixed"),
+CASES = {
     "advice": Scenario(),
-    "advice, no light sensor": Scenario(fitted="air"),
-    "advice, no sensors": Scenario(fitted="none"),
-    "advice, reader 30% wrong": Scenario(reader="wrong-30"),
-    "plain VPD rule": Scenario(control="vpd"),
+    "30% refused": Scenario(camera=Installation(refused=0.3)),
+    "a new leaf every 3 days": Scenario(camera=Installation(leaf_days=3)),
+    "no shade": Scenario(limits=Limits(mode="advise", max_shade_pct=0)),
+    "no light sensor": Scenario(fitted="air"),
+    "by the open ratio": Scenario(camera=Installation(measures_pores=False)),
 }
 
 
-def main(first_seed: int = 2000, plants: int = 20, days: int = 30) -> None:
+def print_row(model: str, name: str, found: Figures, plants: list[Scenario]) -> None:
+    best = same_water(plants, found["fog_litres_m2"])
+    other = best.figures
+    print(
+        f"| {model} | {name} | {found['fog_litres_m2']:.1f} | {found['stress_hours']:.0f} "
+        f"| {other['stress_hours']:.0f} at {best} | {1 - found['stress_hours'] / other['stress_hours']:.0%} "
+        f"| {found['carbon_mol_m2'] / other['carbon_mol_m2'] - 1:+.2%} "
+        f"| {found['humid_hours'] - other['humid_hours']:+.2f} | {found['changes_per_day']:.1f} |",
+        flush=True,
+    )
+
+
+def main(first_seed: int = 3000, plants: int = 20, days: int = 30, cases: int = len(CASES), rule: bool = True) -> None:
     print(f"Simulation: means of {plants} plants over {days} days, the days before trust included.\n")
-    print("| Leaf | Control | Stress h | Cut | Carbon | Worst plant | h < 0.4 kPa | Fog L/m² | Changes a day |")
+    print("| Leaf | Control | Fog L/m² | Stress h | `same_water` | Cut | Carbon | h < 0.4 kPa | Changes a day |")
     print("|---" * 9 + "|")
     for model in LEAF_MODELS:
-        fixed: list[dict[str, float]] = []
-        for name, scenario in CONTROLS.items():
-            seeds = range(first_seed, first_seed + plants)
-            runs = [run_season(replace(scenario, seed=seed, days=days, leaf_model=model)).figures() for seed in seeds]
-            fixed = fixed or runs
-            mean, base = _mean(runs), _mean(fixed)
-            worst = min(run["carbon_mol_m2"] / own["carbon_mol_m2"] for run, own in zip(runs, fixed, strict=True))
-            print(
-                f"| {model} | {name} | {mean['stress_hours']:.0f} "
-                f"| {1 - mean['stress_hours'] / base['stress_hours']:.0%} "
-                f"| {mean['carbon_mol_m2'] / base['carbon_mol_m2'] - 1:+.1%} | {worst - 1:+.1%} "
-                f"| {mean['humid_hours']:.1f} | {mean['fog_litres_m2']:.0f} | {mean['changes_per_day']:.1f} |",
-                flush=True,
-            )
+        plain = [Scenario(seed, days, model) for seed in range(first_seed, first_seed + plants)]
+        print_row(model, "fog below 50%", _mean([replace(plant, control="fixed_rh") for plant in plain]), plain)
+        found = {}
+        for name, case in list(CASES.items())[:cases]:
+            found[name] = _mean([replace(case, seed=plant.seed, days=days, leaf_model=model) for plant in plain])
+            print_row(model, name, found[name], plain)
+        if rule:
+            best = at_water(plain, "vpd_rule", found["advice"]["fog_litres_m2"])
+            print_row(model, f"the same levers with no camera, at {best}", best.figures, plain)
 
 
-def _mean(runs: list[dict[str, float]]) -> dict[str, float]:
-    return {key: sum(run[key] for run in runs) / len(runs) for key in runs[0]}
+def _mean(plants: list[Scenario]) -> Figures:
+    return mean_of([run_season(plant).figures() for plant in plants])
 
 
 if __name__ == "__main__":

@@ -2,9 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from agent.advice.message import advice_message
 from agent.advice.values import NEUTRAL, Climate, Offsets
-from agent.config.growing import Crop, House, Limits
+from agent.config.growing import Crop, House
 from tests.support.bay import CALM, DARK, DRY, RELIEVED, Bay
 
 LIT = House(lighting="sun_and_lamps", latitude=41.0, longitude=0.0, photoperiod="05:00-21:00")
@@ -50,10 +49,8 @@ def test_heat_in_wet_air_is_not_cooled_into_condensation():
 @pytest.mark.parametrize(
     ("climate", "opened", "sample", "reason"),
     [
-        (DRY, 45, {"ok": False}, "no_reading"),
-        (DRY, 45, {"unreadable": 80}, "no_reading"),
         (replace(DRY, humidity_pct=None), 45, {}, "no_climate"),
-        (DRY, 45, {"series_id": "new"}, "learning"),
+        (replace(DRY, light_umol=None), 45, {}, "no_climate"),
         (DRY, 45, {"model": "other"}, "untrusted"),
         (DARK, 45, {}, "night"),
     ],
@@ -64,7 +61,16 @@ def test_doubt_withdraws_advice_at_once(climate, opened, sample, reason):
 
 
 def test_a_silent_camera_withdraws_advice():
-    assert advising().run(0.5, DRY, None)[-1].reason == "no_reading"
+    assert advising().run(2.25, DRY, None)[-1].reason == "no_reading"
+
+
+@pytest.mark.parametrize("refusal", [{"ok": False}, {"unreadable": 80}])
+def test_refused_frames_change_nothing_until_two_hours_have_passed(refusal):
+    bay = advising()
+    before = bay.decision.offsets
+    assert distinct(bay.run(1.75, DRY, 45, **refusal)) == [before]
+    last = bay.run(0.5, DRY, 45, **refusal)[-1]
+    assert (last.offsets, last.reason) == (NEUTRAL, "no_reading")
 
 
 def test_an_untrusted_camera_is_told_why():
@@ -109,21 +115,6 @@ def test_useless_advice_is_withdrawn_and_says_whether_the_climate_moved(climate,
     assert bay.news() == ([("check_irrigation", True)] if reason == "did_not_help" else [])
 
 
-def test_closure_that_returns_after_relief_raises_an_alert_that_relief_never_clears():
-    bay, eased = advising(), Climate(27, 62, 800)
-    bay.run(1, eased)
-    bay.run(2, eased, 35)
-    assert "came back" in bay.alerts[0].message
-    bay.run(3, eased)
-    bay.sleep()
-    bay.settled().run(1.5, DRY, 45)
-    assert all(decision.offsets for decision in bay.run(6, eased))
-    assert bay.news() == [("check_irrigation", True)]
-    bay.sleep()
-    bay.run(8, CALM)
-    assert bay.news() == [("check_irrigation", True), ("check_irrigation", False)]
-
-
 def test_closure_under_high_co2_is_not_stress():
     bay = Bay().settled()
     assert bay.run(0.5, replace(CALM, co2_ppm=1200), 30)[-1].reason == "high_co2"
@@ -152,14 +143,7 @@ def test_cameras_are_pooled():
     bay = Bay(cameras=("base", "middle", "tip")).settled()
     assert distinct(bay.run(1, DRY, {"base": 65, "middle": 85, "tip": 85})) == [NEUTRAL]
     assert bay.run(1, DRY, {"base": 50, "middle": 50, "tip": None})[-1].offsets
-    assert bay.run(1, DRY, {"base": 50, "middle": None, "tip": None})[-1].reason == "no_reading"
-
-
-def test_observe_mode_shows_advice_and_sends_none():
-    bay = advising(advice=Limits(mode="observe"))
-    message = advice_message(bay.decision, bay.settings, "bay-1", bay.wall)
-    assert (message.offsets, message.cause) == (NEUTRAL, "observing")
-    assert "humidity +16 points" in message.reason
+    assert bay.run(2.25, DRY, {"base": 50, "middle": None, "tip": None})[-1].reason == "no_reading"
 
 
 def test_a_heatwave_at_installation_does_not_become_normal():

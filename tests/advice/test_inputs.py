@@ -25,6 +25,16 @@ def heard(name, payload, retained=False, age=0, **keys):
         ("temperature", TASMOTA, {"path": "AM2301.Temperature"}, 25),
         ("temperature", '{"state":"77","attributes":{"unit_of_measurement":"°F"}}'.encode(), {}, 25),
         ("temperature", ZIGBEE, {}, 24.2),
+        ("temperature", '{"state":77,"unit_of_measurement":"℉"}'.encode(), {}, 25),
+        ("temperature", b'{"state":50,"unit_of_measurement":"degF"}', {"unit": "F"}, 10),
+        ("temperature", b'{"state":50,"unit_of_measurement":"?"}', {"unit": "F"}, 10),
+        ("temperature", '{"state":25,"unit_of_measurement":"℃"}'.encode(), {"unit": "F"}, 25),
+        ("temperature", b'{"id":0,"tC":25.0,"tF":77.0}', {"unit": "F"}, 25),
+        ("temperature", b'{"id":0,"tC":10.0,"tF":50.0}', {"path": "tF"}, 10),
+        ("humidity", b'{"id":0,"rh":61.5}', {}, 61.5),
+        ("humidity", b"100.2", {}, 100),
+        ("light", b"-0.3", {"unit": "W/m2"}, 0),
+        ("light", b"500", {"unit": "W/m2", "transmission": 0.7}, 735),
         ("humidity", ZIGBEE, {}, 61.5),
         ("humidity", b"0.6", {"unit": "fraction"}, 60),
         ("light", ZIGBEE, {"unit": "lux"}, 500),
@@ -62,6 +72,34 @@ def test_a_failure_cancels_the_last_good_value_and_is_explained():
     inputs.receive("t", b"unavailable", False, 1)
     assert inputs.climate(2) == Climate()
     assert inputs.problems(2) == {"temperature": "'unavailable' is not a number"}
+
+
+def test_only_a_slight_overshoot_is_forgiven():
+    assert heard("humidity", b"110") is None
+    assert heard("humidity", b"0") is None
+    assert heard("humidity", b"100.2", max=99) is None
+    assert heard("light", b"-999", unit="umol") is None
+
+
+@pytest.mark.parametrize("paths", [(None, None), ("temperature", "humidity")])
+def test_values_in_separate_messages_on_one_topic_both_stand_until_one_fails(paths):
+    keys = {name: {"topic": "t", "path": path} for name, path in zip(("temperature", "humidity"), paths, strict=True)}
+    inputs = Inputs(Sensors.model_validate(keys))
+    inputs.receive("t", b'{"temperature": 24}', False, 0)
+    inputs.receive("t", b'{"humidity": 60}', False, 600)
+    assert inputs.climate(601) == Climate(24, 60)
+    assert "its keys are ['humidity']" in inputs.problems(901)["temperature"]
+    inputs.receive("t", b'{"humidity": null}', False, 902)
+    assert inputs.climate(903) == Climate()
+
+
+def test_a_value_that_is_resent_unchanged_for_a_day_is_missing():
+    inputs = Inputs(Sensors.model_validate({"humidity": {"topic": "t"}}))
+    for hour in range(26):
+        inputs.receive("t", b"45.1", False, hour * 3600)
+    assert inputs.problems(25 * 3600) == {"humidity": "the value has not changed for a day"}
+    inputs.receive("t", b"45.2", False, 26 * 3600)
+    assert inputs.climate(26 * 3600).humidity_pct == 45.2
 
 
 @given(st.binary() | st.text().map(str.encode), st.sampled_from([None, "a.b", "avg(@)", "abs(@)"]))

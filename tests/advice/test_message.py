@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from agent.advice.advisor import Decision
 from agent.advice.message import advice_message
 from agent.advice.reasons import EXPLANATIONS, Reason
 from agent.advice.schema import SCHEMA
+from agent.advice.steering import Decision
 from agent.advice.values import Offsets
 from agent.config.growing import Growing, House
 from tests.support.recipes import FIRMWARE

@@ -85,7 +85,8 @@ def test_the_demo_goes_through_a_day(tmp_path):
         [message["payload"] for message in part if message["topic"].endswith("/reading")]
         for part in (messages[:first], messages[first:])
     )
-    assert before[-1]["vpd_kpa"] > 1.4 > after[6]["vpd_kpa"]
+    limits = [message["payload"]["vpd_limit_kpa"] for message in messages if message["topic"].endswith("/advice")]
+    assert before[-1]["vpd_kpa"] > max(filter(None, limits)) > after[6]["vpd_kpa"]
     trough = min(reading["open_ratio"] for reading in (before[-1], *after[:2]))
     assert trough < max(ratios) - 0.2
     assert after[6]["open_ratio"] > trough + 0.1

@@ -1,4 +1,5 @@
 import json
+from datetime import datetime, timezone
 
 import pytest
 
@@ -109,6 +110,46 @@ def test_an_offset_that_cannot_be_stored_is_not_sent(rig, listener, monkeypatch)
     heat_wave(rig, listener)
     listener.awaits("advice", cause="storage_fault")
     assert {advice["temperature_offset_c"] for advice in listener.heard("advice")} == {0}
+
+
+def test_a_withdrawal_that_could_not_be_stored_is_stored_later(rig, listener, monkeypatch):
+    def full_disk(*_):
+        raise HistoryError("The disk is full")
+
+    start(rig)
+    listener.send("command", {"action": "test_advice"})
+    listener.awaits("advice", cause="test", shade_pct=5)
+    with monkeypatch.context() as patch:
+        patch.setattr(advising, "add_advice", full_disk)
+        rig.command("pause")
+        listener.awaits("advice", cause="paused")
+    rig.clock.advance(advising.RETRY_S)
+    rig.settle()
+    rows = rig.rows("SELECT cause, light_offset_pct FROM advice ORDER BY seq")
+    assert [tuple(row.values()) for row in rows[-2:]] == [("test", -5), ("paused", 0)]
+
+
+def test_a_date_in_2023_tells_nothing_of_day_and_night(rig, listener):
+    rig.clock.step_to(datetime(2023, 3, 1, 12, tzinfo=timezone.utc))
+    start(rig)
+    listener.awaits("advice", cause="clock_untrusted")
+
+
+def test_the_lamps_retained_state_counts_and_none_is_kept_over_a_gap_in_the_connection(rig, listener):
+    def lamps_on():
+        return on_loop(rig, lambda: rig.daemon.sensors.climate.lamps_on)
+
+    listener.send("/house/lamps", "ON", retain=True)
+    start(rig, climate={"lamps": {"topic": "house/lamps"}})
+    eventually(lamps_on)
+    rig.daemon.link._online.abandon()
+    listener.send("/house/lamps", "OFF", retain=True)
+    eventually(lambda: lamps_on() is False)
+    listener.send("/house/lamps", "", retain=True)
+    listener.send("/house/lamps", "ON")
+    eventually(lamps_on)
+    rig.daemon.link._online.abandon()
+    eventually(lambda: lamps_on() is None)
 
 
 def test_a_set_up_that_cannot_earn_trust_is_named_until_it_is_mended(rig, listener):

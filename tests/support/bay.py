@@ -15,22 +15,27 @@ DARK = Climate(18, 75, 0)
 
 
 class Bay:
+    source, dated = "/dev/video0", True
+    widest_px = None  # with one, `opened` is the relative opening in per cent
+
     def __init__(self, fitted="all", cameras=("leaf",), trusted=True, hour=6, **tables):
         self.settings = settings_for(fitted).model_copy(update=tables)
         self.cameras, self.wall, self.steady, self.alerts = list(cameras), START + hour * HOUR, 0.0, []
-        self.advisor = Advisor(self.settings, self.cameras, 600, timezone.utc)
+        self.advisor = Advisor(self.settings, dict.fromkeys(self.cameras, self.source), 600, timezone.utc)
         for camera in self.cameras if trusted else []:
             self.advisor.check_labels(camera, "model", True, self.now)
 
     @property
     def now(self):
-        return Moment(self.wall, self.steady)
+        return Moment(self.wall, self.steady, self.dated)
 
     def restart(self):
         saved = json.loads(json.dumps(self.advisor.save()))
         raised = {(alert.kind, alert.camera): alert.raised for alert in self.alerts}
         standing = [alert for alert, stands in raised.items() if stands]
-        self.advisor = Advisor(self.settings, self.cameras, 600, timezone.utc, saved, standing=standing)
+        self.advisor = Advisor(
+            self.settings, dict.fromkeys(self.cameras, self.source), 600, timezone.utc, saved, standing=standing
+        )
 
     def run(self, hours, climate, opened=85, **sample):
         """`opened` of 100 stomata, for all cameras or by camera; None takes no picture. Returns each decision."""
@@ -41,6 +46,9 @@ class Bay:
             for camera in self.cameras if self.steady % 600 == 0 else []:
                 if (count := opened[camera] if isinstance(opened, dict) else opened) is not None:
                     fields = {"model": "model"} | sample
+                    if self.widest_px:  # the ratio then says nothing
+                        fields = {"width_px": self.widest_px * count / 100, "relative_opening": count / 100} | fields
+                        count = 95
                     self.advisor.observe(Sample(camera, count, 100 - count, **fields), climate, self.now)
             self.decision, alerts = self.advisor.decide(climate, self.now)
             decisions.append(self.decision)
@@ -57,4 +65,4 @@ class Bay:
         self.run((6 * HOUR - self.wall) % DAY / HOUR, DARK, 10, **sample)
 
     def news(self):
-        return [(alert.kind.value, alert.raised) for alert in self.alerts]
+        return [(alert.kind.value, alert.raised) for alert in self.alerts if alert.severity != "info"]
