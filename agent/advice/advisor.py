@@ -17,7 +17,7 @@ from agent.advice.reasons import Reason
 from agent.advice.setup import setup_problems
 from agent.advice.steering import Decision, Steering
 from agent.advice.values import DAY, HOUR, MINUTE, Climate, Moment, Sample, grams_per_m3
-from agent.advice.watch import blind_after, watch_camera
+from agent.advice.watch import blind_after, firm, watch_camera
 from agent.config.growing import Growing
 from agent.core.clock import timestamp
 from agent.core.command import Mode
@@ -215,8 +215,9 @@ class Advisor:
             return False
         if self._lamps_on(climate, at):
             return True
-        if climate.light_umol is None and vpd is not None and vpd < (crop.min_vpd_kpa + crop.dry_vpd_kpa) / 2:
-            return False  # damp air under a high sun: probably overcast
+        if climate.light_umol is None and vpd is not None:
+            # Under a high sun, air that is damp or is becoming so tells of clouds.
+            return light > policy.HIGH_SUN_UMOL and vpd > max(crop.calm_vpd_kpa, 0.9 * self.memory.air.vpd.slow)
         return light >= crop.dim_umol * baseline.LIGHT_CLASSES[-1]
 
     @property
@@ -317,7 +318,7 @@ class Advisor:
                 opening,
                 climate,
                 proposal.reason,
-                tolerance=max(camera.limit.lately for camera in trusted),
+                tolerance=max(firm(c.limit.lately, c, "light" in self._sensors) for c in trusted),
                 aided=bool(memory.governor.offsets),
                 outlasted=failure is Reason.DID_NOT_HELP and memory.cause is not Reason.DIM,
                 full_light=self._full_light(climate, at),

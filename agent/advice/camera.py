@@ -54,7 +54,7 @@ class CameraRecord:
 
     def _start_afresh(self) -> None:
         self.baseline, self.limit, self.recent, self.trust.points = Baseline(), VpdLimit(), [], []
-        self.widest_px, self.widest_lately = None, []
+        self.measures_pores, self.widest_px, self.widest_lately = False, None, []
 
     def add(self, sample: Sample, setting: Setting | None, now: float) -> None:
         """Without a `setting`, which a missing sensor denies, the reading only shows that the camera works."""
@@ -64,7 +64,9 @@ class CameraRecord:
         self.use_model(sample.model)
         if sample.width_px is not None and not self.measures_pores:
             self._start_afresh()
-        self.measures_pores = sample.width_px is not None
+            self.measures_pores = True
+        if self.measures_pores and sample.width_px is None:
+            return
         if sample.series_id != self.baseline.series_id:
             self.baseline = Baseline(sample.series_id, inherited=self.baseline.known)
             self.recent, self.widest_lately = [], []

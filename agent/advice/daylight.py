@@ -71,7 +71,7 @@ class Almanac:
         if (climate.light_umol or 0) <= NIGHT_BELOW_UMOL or (sun := self.sun(at)) is None or sun > TWILIGHT:
             return False
         lamps_on = self.lamps(at, climate.lamps_on)
-        return lamps_on is False or (lamps_on is None and self.lamps_report)
+        return not climate.lamps_on and (lamps_on is False or (lamps_on is None and self.lamps_report))
 
 
 @dataclass

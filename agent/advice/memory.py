@@ -43,7 +43,7 @@ class Memory:
 
     def wake(self) -> None:
         """Drops what was true only of the moment at which it was saved."""
-        self.waits_for_date, self.opened_today = self.wall is not None, False
+        self.waits_for_date, self.opened_today = self.run > 0, False
         for camera in self.cameras.values():
             camera.recent, camera.last_usable = [], 0.0
         if self.governor.offsets:

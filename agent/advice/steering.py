@@ -99,12 +99,8 @@ class Steering:
             governor.withdraw(memory.run)
             self._test_ends = None
             return None
-        small = Offsets(
-            *(
-                TEST_SHARE * most + 0.0
-                for most in (-limits.max_shade_pct, -limits.max_cooling_c, limits.max_humidity_pct)
-            )
-        )
+        most = -limits.max_shade_pct, -limits.max_cooling_c, limits.max_humidity_pct
+        small = Offsets(*(TEST_SHARE * limit for limit in most))
         if self._test is None and governor.capped(settings, memory.run):
             why = "The day's allowance of advice is spent."
         elif self._test is None and memory.run - governor.changed < limits.dwell.total_seconds():

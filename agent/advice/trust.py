@@ -54,16 +54,17 @@ def assess(
     if not scale:
         return Verdict("it has never seen the pores open; check the leaf, or teach the model")
     seen = _Columns(*np.array(points).T)
-    seen = seen._replace(opening=seen.opening / scale)
+    seen = seen._replace(opening=seen.opening / (-scale if cam else scale))  # a CAM crop does all in reverse
     if seen.dark.sum() < 12:
         return Verdict("it has no usable readings in the dark; capture at night too, with the microscope's lamp")
     if seen.light.sum() < 24:
         return Verdict("it has too few usable readings in good light")
 
-    differences = [swing for leaf in np.unique(seen.leaf) for swing in _clear_swings(seen.where(seen.leaf == leaf))]
+    leaves = [seen.where(seen.leaf == leaf) for leaf in np.unique(seen.leaf)]
+    differences = [swing for leaf in leaves for swing in _clear_swings(leaf, 0 if held else _without_glare(leaf))]
     if len(differences) < (1 if held else 2):
         return TOO_FEW_NIGHTS
-    difference = float(np.quantile(-np.array(differences) if cam else differences, 0.5 if held else 0.25))
+    difference = float(np.quantile(differences, 0.5 if held else 0.25))
     if difference < (0.1 if held else 0.2):
         return Verdict("it reads about the same in light and dark; check the leaf, or teach the model", difference)
 
@@ -103,14 +104,20 @@ class _Columns(NamedTuple):
         return _Columns(*(column[chosen] for column in self))
 
 
-def _clear_swings(seen: _Columns) -> Iterator[float]:
-    """Day less night, for one leaf. Fog lags the light just as stomata do, so only a sharp night counts."""
-    # Glare dulls the day's frames, which would hide a fog. The evenings show how sharp they get as the glare fades.
-    evening, unlit = (seen.drive > 0.17) & (seen.drive < 0.75) & (seen.lagged >= seen.drive), 0.0
-    if evening.sum() >= 4 and np.ptp(seen.drive[evening]) > 0.25:
-        root_of_light = np.sqrt(seen.drive[evening] / (1 - seen.drive[evening]))
-        dullness = np.polyfit(root_of_light, 1 / np.maximum(seen.sharpness[evening], 1e-6), 1)[1]
-        unlit = 1 / max(dullness, 1e-6)
+def _without_glare(seen: _Columns) -> float:
+    """How sharp one leaf's frames get as the evening's glare fades, or 0 if the light never fades slowly."""
+    evening = (seen.drive > 0.17) & (seen.drive < 0.75) & (seen.lagged >= seen.drive)
+    if evening.sum() < 4 or np.ptp(drive := seen.drive[evening]) < 0.25:
+        return 0.0
+    dullness = np.polyfit(np.sqrt(drive / (1 - drive)), 1 / np.maximum(seen.sharpness[evening], 1e-6), 1)[1]
+    return 1 / max(dullness, 1e-6)
+
+
+def _clear_swings(seen: _Columns, unlit: float) -> Iterator[float]:
+    """Day less night, for one leaf. Fog lags the light just as stomata do, so only a sharp night counts.
+
+    Glare dulls the day's frames, which would hide a fog, so the night must also be as sharp as `unlit`.
+    """
     cycle = (seen.at - seen.at[seen.lagged.argmax()]) // DAY
     for number in np.unique(cycle):
         day, night = seen.light & (cycle == number), seen.dark & (cycle == number)
@@ -215,7 +222,9 @@ class Trust:
 
     def review(self, now: float, scale: float | None, *, cam: bool, light_is_guessed: bool) -> None:
         held = now < self.light_until
-        if now - self.assessed < (REASSESS_EVERY if held else ASSESS_EVERY):
+        # Every look is one more chance for a fooled reader, so they are frequent only while the evidence is new.
+        new = not held and (not self.points or now - self.points[0].at < 2 * USUALLY)
+        if now - self.assessed < (ASSESS_EVERY if new else REASSESS_EVERY):
             return
         self.assessed = now
         self.points = [point for point in self.points if now - point.at < WINDOW]

@@ -16,6 +16,11 @@ def blind_after(interval: float) -> float:
     return max(2 * HOUR, 2.5 * interval)
 
 
+def firm(share: float, camera: CameraRecord, light_is_measured: bool) -> float:
+    """What can be relied on of a fall in the limit. Unmeasured clouds mimic one, and so does a noisy open ratio."""
+    return share ** ((1 if light_is_measured else 0.65) * (1 if camera.measures_pores else 0.8))
+
+
 def watch_camera(
     alerts: AlertLatches,
     name: str,
@@ -42,7 +47,7 @@ def watch_camera(
     days, share = (3, 0.8) if light_is_measured else (4, 0.68)  # unmeasured, dull days look like decline
     calm = camera.baseline.recent_calm(days)
     sagged = bool(calm) and fmean(calm) < share and max(calm[-2:]) < share + 0.05
-    left = camera.limit.left  # unlike the calm readings, it outlives the leaf
+    left = firm(camera.limit.left, camera, light_is_measured)  # unlike the calm readings, it outlives the leaf
     well = left > 0.92 and (fresh_leaf or min(calm[-2:], default=1) > 0.88)
     declined = trusted and (sagged or left < SLOW_LOSS)
     alerts.update(Kind.DECLINE, name, wall, declined, well, calm_days=calm, share_of_usual_limit=round(left, 2))

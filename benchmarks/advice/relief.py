@@ -32,7 +32,7 @@ def print_row(model: str, name: str, found: Figures, plants: list[Scenario]) -> 
     )
 
 
-def main(first_seed: int = 3000, plants: int = 20, days: int = 30, cases: int = len(CASES), rule: bool = True) -> None:
+def main(first_seed: int = 3000, plants: int = 20, days: int = 30) -> None:
     print(f"Simulation: means of {plants} plants over {days} days, the days before trust included.\n")
     print("| Leaf | Control | Fog L/m² | Stress h | `same_water` | Cut | Carbon | h < 0.4 kPa | Changes a day |")
     print("|---" * 9 + "|")
@@ -40,12 +40,11 @@ def main(first_seed: int = 3000, plants: int = 20, days: int = 30, cases: int = 
         plain = [Scenario(seed, days, model) for seed in range(first_seed, first_seed + plants)]
         print_row(model, "fog below 50%", _mean([replace(plant, control="fixed_rh") for plant in plain]), plain)
         found = {}
-        for name, case in list(CASES.items())[:cases]:
+        for name, case in CASES.items():
             found[name] = _mean([replace(case, seed=plant.seed, days=days, leaf_model=model) for plant in plain])
             print_row(model, name, found[name], plain)
-        if rule:
-            best = at_water(plain, "vpd_rule", found["advice"]["fog_litres_m2"])
-            print_row(model, f"the same levers with no camera, at {best}", best.figures, plain)
+        best = at_water(plain, "vpd_rule", found["advice"]["fog_litres_m2"])
+        print_row(model, f"the same levers with no camera, at {best}", best.figures, plain)
 
 
 def _mean(plants: list[Scenario]) -> Figures:
