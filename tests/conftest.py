@@ -8,6 +8,7 @@ from agent.core.clock import FastClock
 from agent.storage.store import History
 from tests.support.broker import Mosquitto
 from tests.support.rig import NOON, Rig
+from tests.support.webhook import Webhook
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -41,6 +42,12 @@ def rig(tmp_path, mosquitto, monkeypatch):
     monkeypatch.setenv("FAKE_HARDWARE", str(rig.hardware))
     yield rig
     rig.stop()
+
+
+@pytest.fixture
+def webhook():
+    yield (webhook := Webhook())
+    webhook.close()
 
 
 @pytest.fixture

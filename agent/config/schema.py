@@ -262,6 +262,13 @@ class Web(Section):
             return self.host == "localhost" and not self.names
 
 
+class Notify(Section):
+    """[Messages to a phone](notifications.md). They are off until `urls_file` is set."""
+
+    urls_file: FilePath | None = None
+    """A file of Apprise URLs, one on each line."""
+
+
 class Config(Section):
     """Keys that come before the first table."""
 
@@ -277,6 +284,7 @@ class Config(Section):
     storage: Storage = Storage()
     mqtt: Mqtt = Mqtt()
     web: Web = Web()
+    notify: Notify = Notify()
     crop: Crop = Crop()
     house: House = House()
     climate: Sensors = Sensors()

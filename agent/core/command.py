@@ -16,12 +16,12 @@ class Command(BaseModel):
     # A misspelt "camera" must not turn into a command for every camera.
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    action: Literal["capture", "pause", "resume", "leaf_changed", "test_advice", Mode]
+    action: Literal["capture", "pause", "resume", "leaf_changed", "test_advice", "test_alert", Mode]
     camera: str | None = None  # None means all of them
 
     @model_validator(mode="after")
     def _advice_is_for_the_whole_device(self) -> "Command":
-        if self.camera is not None and self.action in (*MODES, "test_advice"):
+        if self.camera is not None and self.action in (*MODES, "test_advice", "test_alert"):
             raise ValueError(f"{self.action} is for the whole device, so it takes no camera")
         return self
 

@@ -16,6 +16,7 @@ from agent.daemon.faults import Faults
 from agent.daemon.health import Health
 from agent.daemon.leaves import Leaves
 from agent.daemon.loop import Loop
+from agent.daemon.notifying import Notifying
 from agent.daemon.pipeline import Pipeline
 from agent.daemon.recorder import Recorder
 from agent.daemon.scheduler import Scheduler
@@ -26,6 +27,7 @@ from agent.mqtt.duplicates import DuplicateDetector
 from agent.mqtt.home_assistant import HomeAssistant
 from agent.mqtt.link import Link
 from agent.mqtt.sensors import ClimateSensors
+from agent.notify.post import Post
 from agent.storage.data_dir import sole_use_of
 from agent.storage.pictures import Pictures
 from agent.storage.retention import Retention
@@ -57,6 +59,7 @@ class Daemon:
             self.commands = Commands(loop, link, names)
             self.sensors = sensors = ClimateSensors(config.climate, loop, clock, link)
             self.alerts = alerts = Alerts(config.device_id, history, link, clock)
+            post = Post(config.device_id, config.notify.urls_file, history, clock, alerts.set)
 
             lesson = Lessons(history, config.data_dir).in_force
             worker = Worker(process or WorkerProcess(), config.model, config.data_dir / "engines", lesson)
@@ -100,6 +103,7 @@ class Daemon:
                 longest_gap_s = gaps_s(config.schedule, config.zone, clock)[1]
                 loop.parts.append(HomeAssistant(config, loop, clock, link, longest_gap_s))
             # What reports on the others comes last.
+            loop.parts += [Notifying(config, clock, history, alerts, post), post]
             loop.parts += [self.health, Watchdog(lambda: self.scheduler.overdue)]
             self._resources = resources.pop_all()
 

@@ -45,7 +45,19 @@ def test_a_reading_comes_back_as_it_went_in(history, tmp_path):
     history.add_reading(reading := make_reading(), [STOMA], 0)
     with open_read_only(tmp_path / "history.db") as connection:
         assert Reading.from_dict(*records(connection.execute("SELECT * FROM readings"))) == reading
-        assert connection.execute("SELECT * FROM stoma").fetchone() == (1, 0, 1, 2, 30, 40, 0.9, "mopen", 0.2, None, *[None] * 6)
+        assert connection.execute("SELECT * FROM stoma").fetchone() == (
+            1,
+            0,
+            1,
+            2,
+            30,
+            40,
+            0.9,
+            "mopen",
+            0.2,
+            None,
+            *[None] * 6,
+        )
 
 
 def test_a_full_disk_stores_all_of_a_reading_or_none(history):

@@ -1,0 +1,1 @@
+"""Messages to a phone, through Apprise."""

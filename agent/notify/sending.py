@@ -1,0 +1,42 @@
+"""Sends one message. Apprise runs in a process of its own, which can be ended and gives its 35 MB back."""
+
+import json
+import logging
+import re
+import subprocess
+import sys
+from io import StringIO
+
+DEADLINE_S = 45
+_KINDS = {"info": "info", "warning": "warning", "critical": "failure"}
+
+
+def send(url: str, title: str, body: str, severity: str) -> str | None:
+    """What went wrong, if anything. The URL goes through a pipe, since any user can read a command line."""
+    order = json.dumps([url, title, body, severity])
+    try:
+        done = subprocess.run(
+            [sys.executable, "-m", __name__], input=order, capture_output=True, text=True, timeout=DEADLINE_S
+        )
+    except subprocess.TimeoutExpired:
+        return f"gave no answer in {DEADLINE_S} s"
+    except OSError as error:
+        return f"could not be tried: {error.strerror}"
+    return "could not be tried, as Apprise failed" if done.returncode else done.stdout.strip() or None
+
+
+def _send_here(url: str, title: str, body: str, severity: str) -> str:
+    from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
+
+    logging.getLogger("apprise").addHandler(logging.StreamHandler(log := StringIO()))
+    sender = Apprise(asset=AppriseAsset(app_id="Stomata", app_desc="Stomata", image_url_mask="", image_url_logo=""))
+    if not sender.add(url):
+        return "is not an address that Apprise understands"
+    if sender.notify(body, title, NotifyType(_KINDS[severity]), NotifyFormat.TEXT):
+        return ""
+    status = re.search(r"error=(\d{3})\b", log.getvalue())  # the rest of its log may quote the URL
+    return f"refused the message with HTTP status {status[1]}" if status else "could not be reached or signed in to"
+
+
+if __name__ == "__main__":
+    print(_send_here(*json.load(sys.stdin)))
