@@ -1,7 +1,5 @@
 """The page neither loses nor invents a tap, on a poor link or beside another phone."""
 
-import shutil
-
 import pytest
 
 from tests.support import eventually
@@ -136,15 +134,14 @@ def test_editing_a_frame(page, reading, verdicts, browser):
     assert (corrected["corrected_width_px"], corrected["verdict"]) == (pytest.approx(18, abs=1.5), "lopen")
 
 
-def test_a_label_that_is_refused_leaves_the_screen(page, rig, reading, verdicts, browser):
+def test_a_label_that_is_refused_leaves_the_screen(page, reading, verdicts, browser, monkeypatch):
+    monkeypatch.setattr("agent.teaching.label_store.MAX_LABELS", 0)
     browser.open(f"{page.url}#teach?task=frames&frame={reading}")
     browser.tap(".picture svg", *place_of(0))
-    browser.one(".selection")
-    shutil.rmtree(rig.data_dir / "pictures")
     browser.press("Fully open")
-    browser.sees("Not saved. That frame's picture is no longer stored")
+    browser.sees("Not saved. A frame can hold at most 0 labels")
     eventually(lambda: not browser.all(".marked"))
-    assert verdicts() == [None] * 8
+    assert verdicts() == [None] * 8 and len(browser.all(".picture rect")) == 8
 
 
 def test_a_note_is_filed_under_its_day_and_can_be_changed(serve, rig, browser):

@@ -3,6 +3,8 @@
 from datetime import timedelta
 
 from agent.core.analysis import Status
+from agent.teaching.lessons import Lessons
+from agent.vision.lesson import Lesson
 from tests.support import eventually
 from tests.support.browser import PHONE
 from tests.support.rig import NOON
@@ -93,6 +95,18 @@ def test_history_breaks_its_lines_names_refused_frames_and_keeps_growing(serve, 
     for _ in range(5):
         store_reading(rig, Status.BLURRED)
     browser.sees("5 of 9 frames gave no measurement. Most often, the picture is blurred")
+
+
+def test_a_dropped_teaching_is_not_called_better(serve, rig, browser):
+    serve()
+    lessons, empty = Lessons(rig.daemon.history, rig.data_dir), Lesson(rig.reading(1)["model_hash"]).to_bytes()
+    unkept = {"before": 0.9, "after": 0.9, "kept": False, "note": ""}
+    report = {"at": "2027-06-01T12:00:00Z", "frames": 3, "seconds": 2, "summary": "", "checks": {}, "shifts": []}
+    outcome = {"kept": True, "finding": unkept, "reading": unkept, "model_hash": lessons.path_of(empty).name[:12]}
+    lessons.add(empty, report | outcome)
+    rig.stop()
+    browser.open(f"{serve().url}#teach")
+    browser.sees("An earlier teaching was dropped", "The untaught model is running")
 
 
 def test_the_mode_is_switched_and_a_trial_is_reported(serve, rig, browser, other_browser, monkeypatch):

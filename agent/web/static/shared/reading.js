@@ -8,6 +8,7 @@ const BY_OPENING = [[0.75, "Pores are wide open"], [0.45, "Pores are partly clos
 const BY_RATIO = [[0.67, "Most stomata are open"], [0.33, "Some stomata are closed"], [-Infinity, "Most stomata are closed"]];
 // With any other cause, to advise nothing is no sign that all is well.
 const ALL_IS_WELL = ["comfortable", "night", "dawn", "high_co2"];
+const WITHHELD = ["observing", "control_day"];
 
 /** How the leaf is, in a few words. */
 export function inShort({ status, relative_opening: opening, open_ratio: ratio }) {
@@ -42,7 +43,8 @@ export function Advice({ advice }) {
     ["Humidity", advice.humidity_offset_pct, " pts"],
   ];
   if (!levers.some(([, value]) => value)) {
-    return html`<p class="reason"><b>${ALL_IS_WELL.includes(advice.cause) ? "No change is needed." : "No advice."}</b> ${advice.reason}</p>`;
+    const gist = ALL_IS_WELL.includes(advice.cause) ? "No change is needed." : WITHHELD.includes(advice.cause) ? "Advice, not sent." : "No advice.";
+    return html`<p class="reason"><b>${gist}</b> ${advice.reason}</p>`;
   }
   return html`
     <p class="reason"><b>${advice.observed_only ? "Advice, not sent." : "Advice."}</b> ${advice.reason}</p>
