@@ -114,7 +114,10 @@ def test_the_mode_is_switched_and_a_trial_is_reported(serve, rig, browser, other
     browser.open(page.url)
     other_browser.open(page.url)
     browser.sees("No camera is trusted yet", "Trust in leaf-1")
-    assert "NaN" not in browser.text
+    assert browser.one(".mode .progress b").text == "0%"
+    browser.press("Test the wiring")
+    browser.press("Send the test")
+    eventually(lambda: page.get("now")["advice"]["cause"] == "test")
     browser.press("Trial")
     assert page.get("now")["health"]["mode"] == "observe"
     browser.press("Switch to Trial")

@@ -25,7 +25,7 @@ const MEASURES = {
 function Trust({ id, trust }) {
   if (trust.trusted) return html`<p class="quiet">${id} is trusted, by ${trust.by.join(" and ")}.</p>`;
   return html`
-    <div class="progress"><span>Trust in ${id}</span><b>${percent(trust.progress)}</b><${Meter} share=${trust.progress ?? 0} /></div>
+    <div class="progress"><span>Trust in ${id}</span><b>${percent(trust.progress)}</b><${Meter} share=${trust.progress} /></div>
     <p class="quiet">${trust.likely_at ? `Likely to be trusted by ${dateTime(trust.likely_at)}.` : `Not trusted: ${trust.lacks}.`}</p>`;
 }
 
