@@ -20,6 +20,7 @@ from agent.config.values import (
     Port,
     Section,
     Source,
+    TimeOfDay,
     ZoneName,
     default,
     local_zone,
@@ -267,6 +268,14 @@ class Notify(Section):
 
     urls_file: FilePath | None = None
     """A file of Apprise URLs, one on each line."""
+    daily_report: TimeOfDay | None = None
+    """When to send [yesterday's report](report.md), in `timezone`, such as `"07:00"`. Left out, it is not sent."""
+
+    @model_validator(mode="after")
+    def _nothing_is_silently_unused(self) -> "Notify":
+        if self.daily_report and not self.urls_file:
+            raise ValueError("daily_report needs urls_file to be set")
+        return self
 
 
 class Config(Section):

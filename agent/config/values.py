@@ -78,6 +78,12 @@ def _zone(name: str) -> str:
     return name
 
 
+def _time_of_day(text: str) -> str:
+    if not re.fullmatch(r"([01]?[0-9]|2[0-3]):[0-5][0-9]", text):
+        raise ValueError(f'{text!r:.60} is not a time of day; write one like "07:00"')
+    return text.zfill(5)
+
+
 def _host(name: str) -> str:
     if not re.fullmatch(r"[\w.%:-]{1,253}", name) or name.count(":") == 1:
         raise ValueError(f"{name!r} must be a bare host name or address, with no scheme or port")
@@ -89,6 +95,7 @@ Duration = Annotated[timedelta, BeforeValidator(_duration)]
 FilePath = Annotated[Path, BeforeValidator(_path)]  # a relative one starts at the config file's folder
 Source = Annotated[str, AfterValidator(_source)]
 ZoneName = Annotated[str, AfterValidator(_zone)]
+TimeOfDay = Annotated[str, AfterValidator(_time_of_day)]
 Host = Annotated[str, AfterValidator(_host)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Argv = Annotated[list[str], Field(min_length=1)]

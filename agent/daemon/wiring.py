@@ -19,6 +19,7 @@ from agent.daemon.loop import Loop
 from agent.daemon.notifying import Notifying
 from agent.daemon.pipeline import Pipeline
 from agent.daemon.recorder import Recorder
+from agent.daemon.reporting import Reporting
 from agent.daemon.scheduler import Scheduler
 from agent.daemon.timetable import gaps_s, timetable_for
 from agent.daemon.watchdog import Watchdog
@@ -103,7 +104,8 @@ class Daemon:
                 longest_gap_s = gaps_s(config.schedule, config.zone, clock)[1]
                 loop.parts.append(HomeAssistant(config, loop, clock, link, longest_gap_s))
             # What reports on the others comes last.
-            loop.parts += [Notifying(config, clock, history, alerts, post), post]
+            reporting = Reporting(config, clock, history, link, post, lambda: timetable.interval_s)
+            loop.parts += [reporting, Notifying(config, clock, history, alerts, post), post]
             loop.parts += [self.health, Watchdog(lambda: self.scheduler.overdue)]
             self._resources = resources.pop_all()
 

@@ -87,6 +87,17 @@ def events(connection: Connection, selection: Selection) -> Query:
     return Query(connection, _EVENTS, selection.values)
 
 
+def reports(connection: Connection, selection: Selection, zone: tzinfo, last: int | None, columns: str = "*") -> Query:
+    """Of the local days that the selection touches, oldest first."""
+    since, until = selection.since, selection.until and selection.until - timedelta(milliseconds=1)
+    first, final = (moment and moment.astimezone(zone).date().isoformat() for moment in (since, until))
+    newest = """
+        SELECT * FROM report WHERE day BETWEEN :first AND :final AND (:camera IS NULL OR camera = :camera)
+        ORDER BY day DESC, camera DESC LIMIT :last"""
+    values = {"camera": selection.camera or None, "first": first or "", "final": final or "~", "last": last or -1}
+    return Query(connection, f"SELECT {columns} FROM ({newest}) ORDER BY day, camera", values)
+
+
 def with_local_time(query: Query, column: str, zone: tzinfo) -> Query:
     """Adds a last column: that UTC time by the greenhouse's clock, as spreadsheets read it."""
     query.connection.create_function(
@@ -106,7 +117,7 @@ def summaries(
     values = selection.values
     since, until = values["since"] or "", values["until"] or ""
     spans = []
-    for day in _days_near_readings(connection, selection):
+    for day in days_near_readings(connection, selection):
         for label, start, end in spans_of(day, zone, _HOUR if period == "hour" else None):
             start, end = max(start, since), min(end, until)
             if start < end:
@@ -144,7 +155,7 @@ def _narrowed(connection: Connection, selection: Selection, rows: int, zone: tzi
     return replace(selection, since=max(since, selection.since or since))
 
 
-def _days_near_readings(connection: Connection, selection: Selection) -> list[date]:
+def days_near_readings(connection: Connection, selection: Selection) -> list[date]:
     query = """
         WITH RECURSIVE found(day) AS (  -- one look-up for each day
             SELECT substr(min(hour), 1, 10) FROM tally WHERE hour >= substr(:since, 1, 13)

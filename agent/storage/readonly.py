@@ -14,7 +14,7 @@ from typing import Any
 
 from agent.core.errors import StomataError
 
-REVISION = "0002"  # the newest migration; naming it here spares most starts the import of Alembic
+REVISION = "0003"  # the newest migration; naming it here spares most starts the import of Alembic
 
 LESSON_IN_FORCE = "SELECT seq, file FROM lesson WHERE file IS NOT NULL AND NOT undone ORDER BY seq DESC LIMIT 1"
 

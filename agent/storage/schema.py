@@ -3,15 +3,16 @@
 from dataclasses import fields
 from typing import get_args, get_type_hints
 
-from sqlalchemy import JSON, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, Column, Float, ForeignKey, Index, Integer, MetaData, PrimaryKeyConstraint, Table, Text
 
 from agent.core.pore import Pore
 from agent.core.reading import Reading
+from agent.core.report import Report
 
 metadata = MetaData()
 
 
-def _reading_column(name: str, annotation: type) -> Column:
+def _column(name: str, annotation: type) -> Column:
     kind, *optional = get_args(annotation) or [annotation]
     return Column(name, {int: Integer, float: Float}.get(kind, Text), nullable=bool(optional))
 
@@ -21,7 +22,7 @@ reading = Table(
     metadata,
     Column("seq", Integer, primary_key=True),  # the order of capture, whatever the clock did
     Column("run_s", Integer, nullable=False, server_default="0"),  # how long the daemon had run, in all
-    *(_reading_column(name, annotation) for name, annotation in get_type_hints(Reading).items()),
+    *(_column(name, annotation) for name, annotation in get_type_hints(Reading).items()),
     Index("reading_by_id", "id", unique=True),
     Index("reading_by_time", "taken_at"),
     Index("reading_by_camera", "camera", "taken_at"),
@@ -50,6 +51,13 @@ tally = Table(
     *(Column(name, Float) for name in ("open_ratio_min", "open_ratio_max", "openness_sum")),
     Index("tally_by_camera", "camera", "first_seq"),
     sqlite_with_rowid=False,
+)
+
+report = Table(
+    "report",
+    metadata,
+    *(_column(name, annotation) for name, annotation in get_type_hints(Report).items()),
+    PrimaryKeyConstraint("day", "camera"),
 )
 
 labelled_frame = Table(

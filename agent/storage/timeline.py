@@ -39,8 +39,8 @@ FROM json_each(:spans) AS span CROSS JOIN reading
 GROUP BY span.key, series_id ORDER BY min(taken_at)
 """
 
-_LEVERS = "light_offset_pct", "temperature_offset_c", "humidity_offset_pct"
-_OFFSETS = *_LEVERS, "observed_only"
+LEVERS = "light_offset_pct", "temperature_offset_c", "humidity_offset_pct"
+_OFFSETS = *LEVERS, "observed_only"
 _EVENTS = "FROM event WHERE at >= :since AND at < :until AND coalesce(camera, :camera) = :camera"
 
 
@@ -64,7 +64,7 @@ class Period:
 def timeline(connection: Connection, period: Period, now: datetime, interval_s: float) -> Record:
     """`interval_s` is today's schedule. No line should join points that lie over `gap_s` apart."""
     values, step_s = period.selection.values, STEPS[period.range].total_seconds()
-    pace_s = _pace_s(connection, period.selection, interval_s)
+    pace_s = usual_wait_s(connection, period.selection, interval_s)
     events, advised_until = _events(connection, values), min(str(values["until"]), timestamp(now))
     [event_count] = connection.execute(f"SELECT count(*) {_EVENTS}", values).fetchone()
     return values | {
@@ -73,7 +73,7 @@ def timeline(connection: Connection, period: Period, now: datetime, interval_s: 
         "gap_s": max(1.75 * step_s, MISSED * pace_s),
         "points": _points(connection, period),
         "statuses": _statuses(connection, period.selection),
-        "advice": _changes_of_offset(connection, str(values["since"]), advised_until, pace_s),
+        "advice": changes_of_offset(connection, str(values["since"]), advised_until, pace_s),
         "advised_until": advised_until,
         "events": events,
         "events_left_out": event_count - len(events),
@@ -116,14 +116,14 @@ def _statuses(connection: Connection, selection: Selection) -> dict[str, int]:
     return dict(connection.execute(query, selection.values).fetchall())
 
 
-def _pace_s(connection: Connection, selection: Selection, interval_s: float) -> float:
+def usual_wait_s(connection: Connection, selection: Selection, interval_s: float) -> float:
     """The usual wait between readings. The schedule may have been slower then, but a few readings cannot show that."""
     times = [parse_timestamp(at) for (at,) in readings(connection, selection, last=50, columns="taken_at")]
     waits = [(later - earlier).total_seconds() for earlier, later in pairwise(times)]
     return max(interval_s, min(median(waits), SLOWEST_PACE_S)) if len(waits) >= 6 else interval_s
 
 
-def _changes_of_offset(connection: Connection, since: str, until: str, pace_s: float) -> list[Record]:
+def changes_of_offset(connection: Connection, since: str, until: str, pace_s: float) -> list[Record]:
     """Beginning with what was in force at the start."""
     first = "(SELECT coalesce(max(at), '') FROM advice WHERE at <= :since)"
     query = f"SELECT at, {', '.join(_OFFSETS)} FROM advice WHERE at >= {first} AND at < :until ORDER BY at"
@@ -132,8 +132,8 @@ def _changes_of_offset(connection: Connection, since: str, until: str, pace_s: f
     held = []
     for row, following in pairwise([*stored, {"at": until}]):
         held.append(row)
-        if any(row[name] for name in _LEVERS) and (at := _expiry(connection, row["at"], following["at"], silence)):
-            held.append(row | dict.fromkeys(_LEVERS, 0.0) | {"at": at})
+        if any(row[name] for name in LEVERS) and (at := _expiry(connection, row["at"], following["at"], silence)):
+            held.append(row | dict.fromkeys(LEVERS, 0.0) | {"at": at})
     return [next(run) for _, run in groupby(held, itemgetter(*_OFFSETS))]
 
 

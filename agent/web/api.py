@@ -8,9 +8,9 @@ from flask import Blueprint, abort, request
 from pydantic import AwareDatetime, BaseModel, Field
 
 from agent.camera.optics import Verdict, judge_scale
-from agent.storage import frames, timeline
+from agent.storage import frames, queries, timeline
 from agent.storage.crops import picture_size
-from agent.storage.readonly import Record
+from agent.storage.readonly import Record, records
 from agent.teaching.label_store import count_labels, stored_frames
 from agent.teaching.suggestions import suggestions, with_labels
 from agent.web.backend import backend
@@ -49,6 +49,16 @@ def history(camera: str) -> Record:
     period = timeline.Period(backend.camera(camera).id, asked.range, asked.day or now.date(), backend.config.zone)
     with backend.read_only() as connection:
         return timeline.timeline(connection, period, now, backend.interval_s())
+
+
+@routes.get("/cameras/<camera>/report")
+def report(camera: str) -> Record:
+    """Of that day, or else the newest."""
+    day, zone = _Range.model_validate(request.args.to_dict()).day, backend.config.zone
+    chosen = backend.camera(camera).id
+    selection = timeline.Period(chosen, "day", day, zone).selection if day else queries.Selection(chosen)
+    with backend.read_only() as connection:
+        return {"report": next(iter(records(queries.reports(connection, selection, zone, 1).select())), None)}
 
 
 @routes.get("/cameras/<camera>/nearest")

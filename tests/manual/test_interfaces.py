@@ -43,7 +43,7 @@ def test_topics_and_fields_are_those_that_the_daemon_sends(rig, listener, mosqui
 
     rows = [row for row in table(section("mqtt.md", "MQTT")) if row[2]]
     stated = {(*names(topic), int(qos)) for topic, _, qos, _ in rows}
-    assert deliveries(listener.messages) | {("<camera>/backlog", 1)} == stated
+    assert deliveries(listener.messages) | {("<camera>/backlog", 1), ("summary", 1)} == stated
     latecomer, retained = mosquitto.listen(), first_column(row for row in rows if row[3] == "yes")
     latecomer.send("/last", "")
     eventually(lambda: latecomer.raw("/last"))

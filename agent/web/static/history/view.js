@@ -6,6 +6,7 @@ import { StoredFrame } from "../shared/frame.js";
 import { Card, Empty, Facts, IconButton, Loaded, Segments, useInSight } from "../shared/parts.js";
 import { go } from "../shared/place.js";
 import { Advice, Figures, detailsOf, inShort } from "../shared/reading.js";
+import { DailyReport } from "../shared/report.js";
 import { STATUSES, addDays, counted, dateTime, dayOf, localTime, shortDate } from "../shared/words.js";
 import { Chart } from "./chart.js";
 import { Events } from "./events.js";
@@ -111,6 +112,7 @@ export function History({ state, camera, place }) {
     <${Charts} answer=${history} picked=${takenAt && seconds(takenAt)} onPick=${(time) => showFrame(place, { at: new Date(1000 * time).toISOString() })} />
     <div class="column">
       ${(place.frame || place.at) && html`<${Moment} answer=${frame} place=${place} onDay=${range !== "day" && ((to) => turn("day", to))} />`}
+      ${range === "day" && html`<${DailyReport} state=${state} camera=${camera} day=${day} />`}
       <${Events} key="events" history=${history.stale ? null : history.data} camera=${camera} place=${place} at=${noteAt} />
       <${Card} key="export" name="late" title="Export this ${range}">
         <div class="row even">

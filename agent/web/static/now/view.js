@@ -3,6 +3,7 @@ import { html } from "../vendor/htm-preact.js";
 import { act, post, refresh, useApi } from "../shared/api.js";
 import { Action } from "../shared/controls.js";
 import { StoredFrame } from "../shared/frame.js";
+import { DailyReport } from "../shared/report.js";
 import { Card, Empty, Facts, Loaded } from "../shared/parts.js";
 import { linkTo } from "../shared/place.js";
 import { Advice, Figures, detailsOf, inShort } from "../shared/reading.js";
@@ -79,5 +80,6 @@ export function Now(props) {
       <${Crop} ...${props} reading=${reading} />
       ${live && state.health.mode && html`<${Mode} ...${props} />`}
       ${live && state.health.trial && html`<${Trial} trial=${state.health.trial} />`}
+      <${DailyReport} state=${state} camera=${camera} />
     </div>`;
 }

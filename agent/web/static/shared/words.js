@@ -67,6 +67,7 @@ function format(moment, options) {
 export const clockTime = (moment) => format(moment, { hour: "2-digit", minute: "2-digit" });
 export const shortDate = (moment) => format(moment, { day: "numeric", month: "short" });
 export const longDate = (moment) => format(moment, { weekday: "short", day: "numeric", month: "short", year: "numeric" });
+export const calendarDate = (day) => format(day, { day: "numeric", month: "long", timeZone: "UTC" });
 export const dateTime = (moment) => `${shortDate(moment)}, ${clockTime(moment)}`;
 export const dayOf = (moment) => format(moment, { dateStyle: "short" }).split("/").reverse().join("-");
 export const localTime = (moment) => `${dayOf(moment)}T${clockTime(moment)}`;

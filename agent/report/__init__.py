@@ -1,0 +1,1 @@
+"""The daily report: pure functions of one camera's readings on one local day."""
