@@ -14,8 +14,6 @@ import typer
 
 ROOT = Path(__file__).parents[1]
 DATA = "STOMATA_DATA"  # in a command, it stands for the folder that this variable names
-SOURCES = ["val/arabidopsis-cleared", "val/arabidopsis-imprint", "val/wheat-imprint", "val/dayflower-leaf"]
-SOURCES += ["unseen/barley-leaf"]  # not the peels: their frames overlap, and so are the same leaf
 
 
 class Benchmark(NamedTuple):
@@ -33,7 +31,7 @@ BENCHMARKS = {
     "backlog": Benchmark("unattended.backlog", 0.5, alone=True),
     "depth": Benchmark(f"depth {DATA}", 2),
     "robustness": Benchmark(f"robustness {DATA}", 2),
-    "tracking": Benchmark(" ".join(["tracking", *(f"{DATA}/{source}" for source in SOURCES)]), 0.5),
+    "pores": Benchmark(f"pores {DATA}", 3),
     "footprint": Benchmark("unattended.footprint", 2),
     "real-climate": Benchmark(f"advice.real_climate {DATA}/../climate-data", 1),
     "faults": Benchmark("advice.faults", 2.5),

@@ -1,6 +1,7 @@
 """`stomata reanalyze`"""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -50,8 +51,10 @@ def reanalyze(
     )
     if analyser.fallback:
         typer.echo(f"Running on {analyser.provider}: {analyser.fallback}", err=True)
-    frames = with_progress(originals, "Analysing")
-    written = reanalyse(frames, data_dir, analyser, file, lambda why: typer.echo(f"Skipped {why}", err=True))
+    progress = partial(with_progress, doing="Analysing")
+    written = reanalyse(
+        originals, data_dir, analyser, file, lambda why: typer.echo(f"Skipped {why}", err=True), progress
+    )
     if not written:
         raise StomataError("None of the pictures could be read")
     typer.echo(f"Wrote {written:,} readings to {file}")

@@ -28,6 +28,9 @@ def train(
         list[Path] | None, typer.Option(metavar="DIR", help="Start from this run's weights. Several are averaged.")
     ] = None,
     afresh: Annotated[bool, typer.Option("--afresh", help="Do not start from the shipped weights.")] = False,
+    only: Annotated[
+        Literal["finder", "reader"] | None, typer.Option(help="Train just this one of the shipped networks.")
+    ] = None,
     rate: Rate = None,
     size: Annotated[Size | None, typer.Option(help="Of a paper's detector. [default: s]")] = None,
     box_loss: Annotated[BoxLoss | None, typer.Option(help="In place of that paper's.")] = None,
@@ -44,6 +47,8 @@ def train(
     changes: dict = {name: value for name, value in options.items() if value}
     if preset == "shipped" and changes:
         raise typer.BadParameter(f"--{next(iter(changes)).replace('_', '-')} needs a paper's --preset")
+    if only and preset != "shipped":
+        raise typer.BadParameter("--only is for the shipped --preset")
     if afresh and start:
         raise typer.BadParameter("give --start or --afresh, not both")
     training, held_out = ready_to_train(data, hold_out, out, boxes)
@@ -58,7 +63,7 @@ def train(
     budget = Budget(minutes, steps)
     if preset == "shipped":
         cutouts = next(data.glob("cutouts.zip"), None)
-        model = pair.train(training, cutouts, rate, out, budget, start or ([] if afresh else [SHIPPED]), seed)
+        model = pair.train(training, cutouts, rate, out, budget, start or ([] if afresh else [SHIPPED]), seed, only)
     else:
         chosen = replace(PRESETS[preset], rate=rate or PRESETS[preset].rate, **changes)
         model = papers.train(training, chosen, out, budget, start or (), seed)

@@ -16,7 +16,10 @@ from agent.storage.store import History
 from agent.worker.client import Analysed
 
 ALERT_STANDS_S = 86_400.0
-_MOVED = "The microscope sees other stomata: the leaf has slipped or was replaced. A new series has begun"
+_MOVED = (
+    "The microscope sees other stomata: the leaf has slipped or was replaced. Check that it is held flat. "
+    "New readings are not compared with earlier ones"
+)
 
 
 class Leaves(Part):

@@ -10,7 +10,7 @@ from agent.core.analysis import Box
 from agent.simulation.drawing import debris, microscope, stoma, tissue
 from agent.simulation.drawing.canvas import Lighting, Patch, Traits, log_uniform, noise
 
-Painter = Callable[[Patch, Traits, Lighting, float], float]
+Painter = Callable[[Patch, Traits, Lighting, float], stoma.Painted]
 FIRST_TRAINING_SPECIES = 2**20  # lower ones are left to tests and the simulated microscope, so that theirs are unseen
 
 
@@ -18,7 +18,7 @@ FIRST_TRAINING_SPECIES = 2**20  # lower ones are left to tests and the simulated
 class Specimen:
     """What kind of leaf it is and how well it is photographed. The defaults are a good installation."""
 
-    species: int = 0  # decides the look of the stomata and the light; the first is easy to read
+    species: int = 2  # decides the look of the stomata and the light; this one has dark pores between pale lips
     grass: bool = False
     lighting: Lighting = Lighting.REFLECTED
     stoma_px: float = 64
@@ -28,21 +28,29 @@ class Specimen:
     exposure: float = 0.42
     grain: float = 2.0
     jpeg_quality: int = 92
+    waxy: bool = False  # a grass whose stomata glitter in reflected light
+    papillae: float = 0.0  # their size, in stoma lengths
+    specks: bool = False
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Specimen":
-        grass = rng.random() < 0.42
+        grass = rng.random() < 0.48
+        lighting = list(Lighting)[rng.choice(3, p=[0.55, 0.19, 0.26] if grass else [0.5, 0.3, 0.2])]
+        bumpy = rng.random() < (0.65 if grass and lighting is not Lighting.REFLECTED else 0.08)
         return cls(
             species=int(rng.integers(FIRST_TRAINING_SPECIES, 2**62)),
             grass=grass,
-            lighting=list(Lighting)[rng.choice(3, p=[0.62, 0.13, 0.25] if grass else [0.42, 0.38, 0.2])],
+            lighting=lighting,
             stoma_px=rng.uniform(42, 66),
             spacing=rng.uniform(1.5, 3.6),
-            blur=log_uniform(rng, 0.008, 0.05 if grass else 0.028),
-            tilt=log_uniform(rng, 0.002, 0.05 if grass else 0.035),
-            exposure=rng.uniform(0.28, 0.68),
+            blur=log_uniform(rng, 0.006, 0.04 if grass else 0.028),
+            tilt=log_uniform(rng, 0.002, 0.035),
+            exposure=rng.uniform(0.28, 0.68) * (0.8 if lighting is Lighting.REFLECTED else 1),
             grain=log_uniform(rng, 0.5, 4),
             jpeg_quality=int(rng.integers(60, 98)),
+            waxy=grass and lighting is Lighting.REFLECTED and rng.random() < 0.62,
+            papillae=log_uniform(rng, 0.06, 0.25) * bumpy,
+            specks=rng.random() < 0.2,
         )
 
 
@@ -55,6 +63,8 @@ class DrawnStoma:
     width_px: float
     openness: float
     blur: float  # in stoma lengths
+    pore_length_px: float
+    pore_fill: float
 
     @property
     def box(self) -> Box:
@@ -75,7 +85,9 @@ class Leaf:
         painter: Painter | None = None,
     ) -> None:
         self.specimen = specimen = specimen or Specimen()
-        self._paint = painter or (stoma.dumbbell if specimen.grass else stoma.kidney)
+        self._paint = painter or (
+            stoma.waxy_dumbbell if specimen.waxy else stoma.dumbbell if specimen.grass else stoma.kidney
+        )
         self._seed, self._sensor = seed, np.random.default_rng(seed)
         rng, shape, unit = np.random.default_rng(seed), size[::-1], specimen.stoma_px
         grow = tissue.grass if specimen.grass else tissue.broadleaf
@@ -84,6 +96,10 @@ class Leaf:
         depth = np.abs(noise(rng, shape, 6 * unit, 3 if specimen.grass else 1))
         self._blur_px = unit * np.hypot(specimen.blur, specimen.tilt * depth)
         self._reluctance = (rng.permutation(len(self.sites)) + 0.5) / max(1, len(self.sites))
+        if specimen.papillae:
+            debris.papillae(rng, self._canvas, unit * specimen.papillae, specimen.lighting)
+        if specimen.specks:
+            debris.specks(rng, self._canvas, unit)
 
     def photograph(self, open_fraction: float) -> np.ndarray:
         """A BGR frame in which this share of the stomata is open. The same ones always open first."""
@@ -97,9 +113,11 @@ class Leaf:
         individuals = np.random.SeedSequence(self._seed).generate_state(len(self.sites)).tolist()
         for site, individual, pore in zip(self.sites, individuals, openness, strict=True):
             patch = canvas.around(site.x, site.y, site.angle, site.length_px)
-            width = self._paint(patch, Traits(species, individual), specimen.lighting, pore)
+            painted = self._paint(patch, Traits(species, individual), specimen.lighting, pore)
             blur = float(self._blur_px[int(site.y), int(site.x)]) / site.length_px
-            truth.append(DrawnStoma(site.x, site.y, site.angle, site.length_px, width * site.length_px, pore, blur))
+            length = site.length_px
+            sizes = length, painted.width * length, pore, blur, painted.pore_length * length, painted.pore_fill
+            truth.append(DrawnStoma(site.x, site.y, site.angle, *sizes))
         picture = microscope.light(np.random.default_rng(look), canvas, specimen.stoma_px, specimen.lighting)
         picture = microscope.defocus(picture, self._blur_px)
         return microscope.record(self._sensor, picture, specimen.exposure, specimen.grain, specimen.jpeg_quality), truth

@@ -3,10 +3,11 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import replace
+from functools import partial
 from hashlib import sha256
+from math import prod
 from pathlib import Path
 from uuid import uuid4
 
@@ -16,48 +17,58 @@ from agent.core.errors import StomataError
 from agent.core.reading import Reading
 from agent.storage.store import History
 from agent.vision.analyser import Analyser
-from agent.vision.following import FollowedLeaf
 from agent.vision.images import read_image
+from agent.vision.picture_files import upright_size
+from agent.vision.time_lapse import Read, analyse_time_lapse
 
 # What was true of the capture, whichever model looks at it.
 _KEPT = (
-    *("taken_at", "device", "camera", "leaf_id", "live", "clock_trusted", "picture", "lamp_on_s", "drift_px"),
+    *("taken_at", "device", "camera", "leaf_id", "live", "clock_trusted", "picture", "lamp_on_s"),
     *("temperature_c", "humidity_pct", "vpd_kpa", "light_umol", "co2_ppm", "leaf_temperature_c", "grow_lamps_on"),
 )
 
 
 def reanalyse(
-    originals: Iterable[Reading], data_dir: Path, analyser: Analyser, target: Path, skipped: Callable[[str], object]
+    originals: Sequence[Reading],
+    data_dir: Path,
+    analyser: Analyser,
+    target: Path,
+    skipped: Callable[[str], object],
+    progress: Callable[[Sequence[Read]], Iterable[Read]] = iter,
 ) -> int:
-    """Returns how many readings it wrote. The target appears whole or not at all."""
-    leaves: dict[str, FollowedLeaf] = defaultdict(lambda: FollowedLeaf(analyser))
+    """Each series is a time-lapse. Returns how many readings it wrote. The target appears whole or not at all."""
+    series = defaultdict(list)
+    for old in originals:
+        series[old.camera, old.series_id].append(old)
     written = 0
     try:
         with tempfile.TemporaryDirectory(prefix=".reanalysis-", dir=target.parent) as scratch:
-            partial = Path(scratch, "history.db")
-            with closing(History(partial, Clock())) as history, history.transaction():
-                for old in originals:
-                    try:
-                        frame = read_image(data_dir / str(old.picture))
-                    except StomataError as error:
-                        skipped(str(error))
-                        continue
-                    analysis = leaves[old.series_id].analyse(frame)
-                    if old.status is Status.FROZEN:  # no model can see that in one frame
-                        analysis = replace(analysis, status=Status.FROZEN)
-                    history.add_reading(_regraded(old, analysis, analyser, frame[..., 0].size), analysis.stomata, None)
-                    written += 1
+            draft = Path(scratch, "history.db")
+            with closing(History(draft, Clock())) as history, history.transaction():
+                for readings in series.values():
+                    frames = [partial(read_image, data_dir / str(old.picture)) for old in readings]
+                    for old, result in zip(readings, analyse_time_lapse(analyser, frames, progress), strict=True):
+                        if isinstance(result, StomataError):
+                            skipped(str(result))
+                            continue
+                        history.add_reading(_regraded(old, result, analyser, data_dir), result.stomata, None)
+                        written += 1
             if written:
-                partial.rename(target)
+                draft.rename(target)
     except OSError as error:
         raise StomataError(f"Cannot make {target}: {error.strerror}") from error
     return written
 
 
-def _regraded(old: Reading, analysis: Analysis, analyser: Analyser, pixels: int) -> Reading:
+def _regraded(old: Reading, analysis: Analysis, analyser: Analyser, data_dir: Path) -> Reading:
+    if old.status is Status.FROZEN:  # no model can see that in one frame
+        analysis = Analysis(
+            Status.FROZEN, analysis.stomata, brightness=analysis.brightness, sharpness=analysis.sharpness
+        )
     conditions = [old.series_id, analyser.model_hash, analyser.min_score, analyser.min_readable]
     um_per_px = old.um_per_px
     if not um_per_px and old.density_per_mm2:  # the first release stored the scale only in this form
+        pixels = prod(upright_size(data_dir / str(old.picture)))
         um_per_px = round(1000 * (old.total / old.density_per_mm2 / pixels) ** 0.5, 4)
     return Reading.of(
         analysis,

@@ -36,18 +36,20 @@ def teach(analyser: Analyser, frames: Sequence[LabelledFrame]) -> Outcome:
     finds, pores, unreadable = [], {}, []
     for frame in frames:
         try:
-            grey = quality.to_grey(read_image(frame.path))
+            picture = read_image(frame.path)
         except StomataError:
             unreadable.append(frame.path)
             continue
-        find, pore = _samples(untaught, frame, grey)
+        find, pore = _samples(untaught, frame, picture)
         finds.append(find)
         if pore:
             pores[frame.path] = pore
     finder = _cross_validate(fit_finder, finds, analyser.finder.correction, _doubt_of_finder)
     reader = _cross_validate(fit_reader, list(pores.values()), analyser.reader.correction, _doubt_of_reader)
-    # An empty lesson displaces a bad one.
-    needed = finder.correction or reader.correction or analyser.model_hash != analyser.base_hash
+    # An empty lesson displaces a bad one, or one of another base model.
+    needed = (
+        finder.correction or reader.correction or analyser.model_hash != analyser.base_hash or analyser.stale_lesson
+    )
     lesson = Lesson(untaught.base_hash, finder.correction, reader.correction).to_bytes() if needed else None
     return Outcome(
         lesson,
@@ -55,7 +57,10 @@ def teach(analyser: Analyser, frames: Sequence[LabelledFrame]) -> Outcome:
         finder.comparison,
         reader.comparison,
         fit_reader.count_states(list(pores.values())),
-        {path: pores[path].verdicts(stand_in) for path, stand_in in zip(pores, reader.stand_ins, strict=True)},
+        {
+            path: pores[path].verdicts(stand_in, with_widths=False)
+            for path, stand_in in zip(pores, reader.stand_ins, strict=True)
+        },
         analyser.model_hash if reader.correction and not reader.comparison.kept else None,
         unreadable,
     )
@@ -99,7 +104,8 @@ def _doubt_of_reader(attempts: list[tuple[ReaderSample, Correction]]) -> str | N
     return doubt_of_reading(before, [verdict for sample, fix in attempts for verdict in sample.verdicts(fix)])
 
 
-def _samples(analyser: Analyser, frame: LabelledFrame, grey: np.ndarray) -> tuple[FinderSample, ReaderSample | None]:
+def _samples(analyser: Analyser, frame: LabelledFrame, picture: np.ndarray) -> tuple[FinderSample, ReaderSample | None]:
+    grey = quality.to_grey(picture)
     labelled = Detections(np.reshape([label.box for label in frame.labels], (-1, 4)), np.ones(len(frame.labels)))
     _, typical_px = scale.find_at_scale(analyser.finder, grey, None)
     typical_px = typical_px or scale.scale_of(labelled)
@@ -111,4 +117,4 @@ def _samples(analyser: Analyser, frame: LabelledFrame, grey: np.ndarray) -> tupl
     found = score_map.detections(scale.LIKELY).boxes.tolist()
     box_of = dict(zip(match(found, stated, holds_centre), found, strict=True))
     finds = Detections(np.array([box_of.get(label, label.box) for label in stated]), np.ones(len(stated)))
-    return sample, ReaderSample(stated, analyser.reader.read(grey, finds, typical_px))
+    return sample, ReaderSample(stated, analyser.reader.read(picture, finds.centres, finds.lengths, typical_px))

@@ -56,6 +56,9 @@ class TeachingJobs(Part):
 
     def start(self) -> None:
         self._loop.submit(self._pass_on_checks)  # `stomata teach` may have run while the daemon did not
+        newest = self.lessons.newest()
+        if newest and not newest.undone and self.lessons.in_force():  # before the first capture is asked for
+            self._begin(self._teacher.renew)
 
     def tick(self) -> None:
         self.busy = self.running

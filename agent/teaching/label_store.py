@@ -1,7 +1,6 @@
 """What the grower has labelled. Each frame is copied out of `pictures/`, so it is never pruned."""
 
 import json
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -20,8 +19,8 @@ from agent.storage.readonly import Record, open_read_only, records
 from agent.storage.schema import labelled_frame
 from agent.storage.store import History
 from agent.teaching.label_export import write_coco, write_yolo
-from agent.teaching.labels import FOUR_STATES, Label, LabelledFrame, Verdict
-from agent.vision.geometry import FULLY_OPEN, MODERATELY_OPEN, SLIGHTLY_OPEN
+from agent.teaching.labels import Label, LabelledFrame, Verdict
+from agent.vision.geometry import grade
 
 FOLDER = Path("teaching/frames")
 MAX_LABELS = 5000  # on one frame
@@ -105,8 +104,7 @@ def _graded(label: Label, pore_length_px: float | None) -> Label:
     """A corrected width says how far the pore is open, so the two can never disagree."""
     if label.pore_width_px is None or not label.verdict or not pore_length_px:
         return label
-    grade = bisect_right((SLIGHTLY_OPEN, MODERATELY_OPEN, FULLY_OPEN), label.pore_width_px / pore_length_px)
-    return replace(label, verdict=cast(Verdict, FOUR_STATES[grade].value))
+    return replace(label, verdict=cast(Verdict, grade(label.pore_width_px / pore_length_px).value))
 
 
 class Labels:

@@ -86,6 +86,11 @@ class Teacher:
         self._worker.ready()
         return report
 
+    def renew(self) -> None:
+        """Teaches again if an upgrade has changed the model that the lesson in force was learnt on."""
+        if self._worker.ready().stale_lesson:
+            self.teach()
+
     def undo(self, what: Undoable = "teaching") -> None:
         if what == "imports":
             self.labels.drop_imported()
@@ -150,7 +155,7 @@ def _left_out(pictures: list[Path]) -> str:
 
 def _summary(changed: bool, taught_before: bool) -> str:
     if changed:
-        return "The new model is in force, and a new series begins."
+        return "The new model is running. New readings are not compared with earlier ones."
     if taught_before:
         return "Nothing got better, so the earlier teaching stays until you undo it."
     return "Nothing got better, so the model is unchanged."

@@ -72,6 +72,12 @@ def to_grey(pictures: Tensor, random: Randomizer) -> Tensor:
     return grey.addcmul_(pictures[:, 1:2], weights[:, 1:2]).addcmul_(pictures[:, 2:3], weights[:, 2:])
 
 
+def recolour(pictures: Tensor, random: Randomizer) -> Tensor:
+    """Another white balance and saturation, so that no label can be told from a source's colour."""
+    pictures = pictures * random.uniform(0.75, 1.15, 3)
+    return torch.lerp(pictures.mean(1, keepdim=True), pictures, random.log_uniform(0.45, 1.8)).clamp(0, 255)
+
+
 def retone(pictures: Tensor, random: Randomizer, inverted: float) -> Tensor:
     """Another gamma, uneven light and fog; some become negatives, which makes an imprint look lit from above."""
     pictures = torch.where(random.harm(inverted), 255 - pictures, pictures).clamp(1, 255)

@@ -33,7 +33,9 @@ def frame_examples(frame: LabelledFrame, zoom: float, interpolation: int = cv2.I
             cv2.rectangle(labelled, (int(left), int(top)), (int(right), int(bottom)), 0, cv2.FILLED)
         else:
             ellipse = (left + right) / 2, (top + bottom) / 2, 0, right - left, bottom - top
-            rows.append([*ellipse, label.grade and label.grade.code, None, label.is_open, label.aperture_um, None])
+            rows.append(
+                [*ellipse, label.grade and label.grade.code, None, label.is_open, label.aperture_um, *[None] * 4]
+            )
     stomata = np.array(rows, np.float32).reshape(-1, len(Field))
     stomata[:, [Field.X, Field.Y, Field.LENGTH, Field.WIDTH]] *= zoom
     picture, labelled = (

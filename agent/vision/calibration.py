@@ -6,7 +6,7 @@ import numpy as np
 from agent.core.pore import Point
 from agent.vision.quality import to_grey
 
-FEWEST_TICKS = 8
+FEWEST_TICKS = 12  # the files of a grass leaf can keep in step for ten
 BAND_PX = 10
 _THREE_BANDS = np.ones((3, 1))
 

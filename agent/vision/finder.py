@@ -32,19 +32,22 @@ INPUT = InputRange("frames", _shape(SIDE_STEP, SIDE_STEP), _shape(624, 832), _sh
 @dataclass(frozen=True)
 class Detections:
     boxes: np.ndarray  # n × (x1, y1, x2, y2) in the frame's pixels; they may reach over its edge
-    scores: np.ndarray  # falling
+    scores: np.ndarray
     states: tuple[State | None, ...] = ()  # from a detector that has them as classes
 
     @property
     def centres(self) -> np.ndarray:
-        return (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
+        """As complex numbers."""
+        return self.boxes @ np.array([0.5, 0.5j, 0.5, 0.5j])
 
     @property
     def lengths(self) -> np.ndarray:
         return (self.boxes[:, 2:] - self.boxes[:, :2]).max(1)
 
     def above(self, score: float) -> "Detections":
-        kept = self.scores >= score
+        return self.where(self.scores >= score)
+
+    def where(self, kept: np.ndarray) -> "Detections":
         return Detections(self.boxes[kept], self.scores[kept], tuple(compress(self.states, kept)))
 
 

@@ -10,6 +10,10 @@ from agent.core.errors import StomataError
 FORMAT = 1
 
 
+class StaleLesson(StomataError):
+    pass
+
+
 @dataclass(frozen=True)
 class Correction:
     """Added to a network's output: one weight for each of its features, and a bias."""

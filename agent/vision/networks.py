@@ -39,7 +39,12 @@ class Networks:
         if classes:
             raise StomataError(f"{file} has no classes to name; they are for a YOLO export")
         finding = Network(file, finder.INPUT, provider, cache_dir)
-        return cls(finding, Network(own_reader, reader.INPUT, provider, cache_dir), provider)
+        try:
+            return cls(finding, Network(own_reader, reader.INPUT, provider, cache_dir), provider)
+        except StomataError as error:
+            if Network(own_reader, None, "cpu", None).input.shape[1] == 1:
+                raise StomataError(f"{own_reader} measures no pores; copy {SHIPPED / 'reader.onnx'} over it") from error
+            raise
 
     @property
     def hash(self) -> str:

@@ -22,6 +22,9 @@ def annotate(frame: np.ndarray, analysis: Analysis) -> np.ndarray:
     for stoma in analysis.stomata:
         left, top, right, bottom = map(round, stoma.box)
         cv2.rectangle(picture, (left, top), (right, bottom), COLOURS[stoma.state], round(2 * zoom))
+        if stoma.pore:
+            outline = np.round(16 * (np.array(stoma.pore.outline()) - 0.5)).astype(np.int32)
+            cv2.polylines(picture, [outline], True, COLOURS[stoma.state], max(1, round(zoom)), cv2.LINE_AA, 4)
         if stoma.state is not State.UNREADABLE:
             _write(picture, stoma.state.value, (left, top), 0.4 * zoom, COLOURS[stoma.state])
     ratio = analysis.open_ratio

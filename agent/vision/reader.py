@@ -1,64 +1,119 @@
-"""Grades each stoma from its own crop of the full-resolution frame."""
+"""Measures each pore on its own crop of the full-resolution frame.
 
-from bisect import bisect_right
+Points and directions are complex numbers, so that to turn one is to multiply it.
+"""
+
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from agent.core.analysis import State
-from agent.vision.finder import Detections
-from agent.vision.geometry import CROP_PX, CROP_SPAN, FULLY_OPEN, MODERATELY_OPEN, SLIGHTLY_OPEN
+from agent.vision.geometry import CROP_PX, CROP_SPAN, SLIGHTLY_OPEN, Output
 from agent.vision.lesson import Correction
 from agent.vision.sessions import InputRange, Network
 
 BATCH = 64
-CLOSE_CALL = 0.04
-INPUT = InputRange("crops", *((count, 1, CROP_PX, CROP_PX) for count in (1, BATCH // 2, BATCH)))
+INPUT = InputRange("crops", *((count, 3, CROP_PX, CROP_PX) for count in (1, BATCH // 2, BATCH)))
+CLOSE_CALL = 0.06  # in openness
+FLIPS = (1, False), (-1, False), (1, True), (-1, True)  # turned end for end, and mirrored
+OFF_CENTRE, OFF_AXIS = 0.1, 0.3  # as a share of the crop, and in radians; beyond these a second look is better
+
+Flips = tuple[tuple[int, bool], ...]
 
 
 @dataclass(frozen=True)
 class Pores:
+    """One row for each stoma, in the frame's pixels."""
+
+    centres: np.ndarray
+    axes: np.ndarray  # of unit length
+    lengths: np.ndarray
     signed_openness: np.ndarray  # below zero where a pore is surely shut
+    errors: np.ndarray  # one standard error of the openness, by the reader's own estimate
+    fills: np.ndarray  # area over length times width
     blur: np.ndarray  # in stoma lengths; noise and dirt count as blur too
+    presence: np.ndarray  # the chance that a stoma is there at all
     features: np.ndarray
 
     @property
     def openness(self) -> np.ndarray:
-        """With a soft floor at zero, which keeps shut pores in order."""
-        return np.minimum(1, 0.02 * np.logaddexp(0, self.signed_openness / 0.02))
+        """With a floor just above zero, which keeps shut pores in order."""
+        return self.signed_openness.clip(0.002 * np.exp(np.minimum(0, self.signed_openness) / 0.05), 1)
 
 
 class Reader:
     def __init__(self, network: Network, correction: Correction | None = None) -> None:
         self._network, self.correction = network, correction
 
-    def read(self, grey: np.ndarray, finds: Detections, typical_px: float) -> Pores:
-        spans = CROP_SPAN * np.sqrt(finds.lengths * typical_px)  # steadier than each box's own length
-        crops = np.array([crop(grey, *place) for place in np.column_stack([finds.centres, spans]).tolist()])
-        outputs = self._look(crops)
-        close_calls = np.abs(outputs[0] - SLIGHTLY_OPEN) < CLOSE_CALL
-        if close_calls.any():  # these get a second look, in a mirror
-            for first, second in zip(outputs, self._look(crops[close_calls, ::-1, ::-1].swapaxes(1, 2)), strict=True):
-                first[close_calls] = (first[close_calls] + second) / 2
-        return Pores(*outputs)
+    def read(
+        self,
+        frame: np.ndarray,
+        centres: np.ndarray,
+        lengths: np.ndarray,
+        typical_px: float,
+        axes: np.ndarray | None = None,
+    ) -> Pores:
+        """`lengths` are those of the stomata. `axes` are the pores' own, where they are remembered, and else 0."""
+        axes = np.zeros_like(centres) if axes is None else axes
+        spans = CROP_SPAN * np.sqrt(lengths * typical_px)  # steadier than each box's own length
+        pores = self._look(frame, centres, spans, np.where(axes == 0, 1, axes))
+        astray = np.abs(pores.centres - centres) > OFF_CENTRE * spans
+        astray |= np.abs((pores.axes * axes.conj()).imag) > OFF_AXIS
+        close_calls = (axes == 0) & (np.abs(pores.signed_openness - SLIGHTLY_OPEN) < CLOSE_CALL)
+        for again, flips in (astray & ~close_calls, FLIPS[:1]), (close_calls, FLIPS):
+            if (again := again & (pores.presence > 0.5)).any():
+                self._look_again(frame, pores, spans, again, flips)
+        return pores
 
-    def _look(self, crops: np.ndarray) -> list[np.ndarray]:
-        batches = (np.ascontiguousarray(crops[n : n + BATCH, None], np.float32) for n in range(0, len(crops), BATCH))
-        openness, blur, features = map(np.concatenate, zip(*map(self._network.run, batches), strict=True))
-        return [openness + self.correction(features) if self.correction else openness, blur, features]
+    def _look_again(self, frame: np.ndarray, pores: Pores, spans: np.ndarray, again: np.ndarray, flips: Flips) -> None:
+        """Along the pore that the first look found. The mean of all flips is the same however the picture is turned."""
+        looks = [
+            self._look(frame, pores.centres[again], spans[again], turn * pores.axes[again], mirrored)
+            for turn, mirrored in flips
+        ]
+        for name, column in vars(pores).items():
+            column[again] = looks[0].axes if name == "axes" else np.mean([getattr(look, name) for look in looks], 0)
+
+    def _look(
+        self, frame: np.ndarray, centres: np.ndarray, spans: np.ndarray, axes: np.ndarray, mirrored: bool = False
+    ) -> Pores:
+        places = list(zip(centres.tolist(), spans.tolist(), axes.tolist(), strict=True))
+        answers = [self._run(frame, places[n : n + BATCH], mirrored) for n in range(0, max(1, len(places)), BATCH)]
+        said, features = (np.concatenate(part)[: len(places)] for part in zip(*answers, strict=True))
+        said, length = said.T.astype(float), said[:, Output.LENGTH]
+        if mirrored:
+            said[[Output.Y, Output.SIN]] *= -1
+        return Pores(
+            centres=centres + (said[Output.X] + 1j * said[Output.Y]) * spans * axes,
+            axes=axes * np.exp(0.5j * np.arctan2(said[Output.SIN], said[Output.COS])),
+            lengths=length * spans,
+            signed_openness=said[Output.WIDTH] / length + (self.correction(features) if self.correction else 0),
+            errors=1.25 * said[Output.WIDTH_ERROR] / length,
+            fills=said[Output.FILL].clip(0.6, 0.95),
+            blur=said[Output.BLUR],
+            presence=0.5 + 0.5 * np.tanh(said[Output.PRESENCE] / 2),
+            features=features,
+        )
+
+    def _run(self, frame: np.ndarray, places: list[tuple[complex, float, complex]], mirrored: bool) -> list[np.ndarray]:
+        batch = np.zeros((max(1, len(places)), *INPUT.smallest[1:]), np.float32)
+        for planes, place in zip(batch, places, strict=False):
+            planes[:] = np.atleast_3d(crop(frame, *place)).transpose(2, 0, 1)
+        return self._network.run(np.ascontiguousarray(batch[:, :, ::-1]) if mirrored else batch)
 
 
-def crop(grey: np.ndarray, x: float, y: float, span: float) -> np.ndarray:
-    """Whole pixels and one cubic interpolation: anything softer washes out a narrow pore, which then reads closed."""
-    side = max(2, round(span))
-    middle = [round(centre - side / 2) + (side - 1) / 2 for centre in (x, y)]
-    square = cv2.getRectSubPix(grey, (side, side), middle)
-    return cv2.resize(
-        square, (CROP_PX, CROP_PX), interpolation=cv2.INTER_AREA if side > 1.4 * CROP_PX else cv2.INTER_CUBIC
-    )
-
-
-def grade(openness: float) -> State:
-    grades = State.CLOSED, State.SOPEN, State.MOPEN, State.LOPEN
-    return grades[bisect_right((SLIGHTLY_OPEN, MODERATELY_OPEN, FULLY_OPEN), openness)]
+def crop(frame: np.ndarray, centre: complex, span: float, axis: complex) -> np.ndarray:
+    """With `axis` along the rows. One cubic interpolation: anything softer washes out a narrow pore."""
+    step = span / CROP_PX
+    if (shrink := int(step + 0.4)) > 1:  # averaged first, or the crop would skip pixels
+        side = shrink * int(1.5 * span / shrink + 4)
+        corner = complex(round(centre.real - side / 2), round(centre.imag - side / 2))
+        middle = corner + (side - 1) * (0.5 + 0.5j)
+        square = cv2.getRectSubPix(frame, (side, side), (middle.real, middle.imag))
+        frame = cv2.resize(square, (side // shrink,) * 2, interpolation=cv2.INTER_AREA)
+        centre, step = (centre - corner) / shrink, step / shrink
+    turn = axis * step
+    first = centre - (0.5 + 0.5j) * (1 + turn * (CROP_PX - 1))
+    to_frame = np.array([[turn.real, -turn.imag, first.real], [turn.imag, turn.real, first.imag]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(frame, to_frame, (CROP_PX, CROP_PX), None, flags, cv2.BORDER_REPLICATE)

@@ -7,8 +7,8 @@ import numpy as np
 from agent.vision.finder import Detections, Finder
 from agent.vision.geometry import WORKING_LENGTH
 
-GUESSES_PX = (24, 42, 74, 130, 228)
-SHORTEST_PX, LONGEST_PX = 20, 320  # shorter stomata are searched as if this long, which bounds the work
+GUESSES_PX = (24, 42, 74, 130, 228, 400)
+SHORTEST_PX, LONGEST_PX = 20, 520  # shorter stomata are searched as if this long, which bounds the work
 COARSEST, FINEST = 32, 56  # working pixels per stoma length
 PIXEL_BUDGET = 400_000
 PROBE = (576, 768)  # working pixels looked at for each guess
@@ -67,17 +67,18 @@ def _budget_zoom(frame: np.ndarray) -> float:
 
 
 def _search(finder: Finder, frame: np.ndarray) -> float:
+    def probe(view: np.ndarray, guess: float) -> Detections:
+        zoom = np.clip(_budget_zoom(frame) / 2, COARSEST / guess, WORKING_LENGTH * 1.2 / guess)
+        return finder.score_map(view, zoom).detections(LIKELY)
+
     views = [_middle(frame, guess) for guess in GUESSES_PX]
-    probes = [
-        finder.score_map(view, COARSEST / guess).detections(LIKELY)
-        for view, guess in zip(views, GUESSES_PX, strict=True)
-    ]
+    probes = list(map(probe, views, GUESSES_PX))
     if max(map(evidence, probes)) < CONVINCING:  # a vein or a droplet may fill the middle
         for n, guess in enumerate(GUESSES_PX):
             if views[n].shape != frame.shape:
-                probes[n] = finder.score_map(frame, COARSEST / guess).detections(LIKELY)
-    best = max(probes, key=evidence)
-    return scale_of(best)
+                probes[n] = probe(frame, guess)
+    # A fine scale has many more places at which a papilla or a speck can pass for a stoma, so size counts too.
+    return scale_of(max(probes, key=lambda found: np.sum(found.scores**6 * found.lengths**1.5)))
 
 
 def _middle(frame: np.ndarray, stoma_px: float) -> np.ndarray:

@@ -53,7 +53,7 @@ def compare_providers(load: Loader) -> list[ProviderCheck]:
             continue
         frame, began = _known_frames()[0], time.perf_counter()
         if len((finds := _find(networks, frame)).scores):
-            Reader(networks.reader).read(frame, finds, KNOWN_LENGTH_PX)
+            Reader(networks.reader).read(frame, finds.centres, finds.lengths, KNOWN_LENGTH_PX)
         checks.append(ProviderCheck(provider, 1000 * (time.perf_counter() - began), None))
     return checks
 
@@ -63,7 +63,10 @@ def check_agreement(candidate: Networks, reference: Networks) -> None:
         finds = _find(reference, frame)
         if not len(finds.scores):
             raise StomataError("the model finds no stomata on a known leaf, so no provider can be checked against it")
-        pores = [Reader(networks.reader).read(frame, finds, KNOWN_LENGTH_PX) for networks in (candidate, reference)]
+        pores = [
+            Reader(networks.reader).read(frame, finds.centres, finds.lengths, KNOWN_LENGTH_PX)
+            for networks in (candidate, reference)
+        ]
         errors = _finding_errors(frame, candidate.finder, reference.finder)
         errors["openness"] = np.abs(pores[0].openness - pores[1].openness).mean() / OPENNESS_TOLERANCE
         if wrong := [name for name, error in errors.items() if not error <= 1]:

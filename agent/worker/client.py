@@ -26,6 +26,7 @@ class LoadedModel:
     hash: str
     provider: str
     fallback: str | None  # why a better provider was passed over
+    stale_lesson: bool = False  # it runs untaught, because the base model has changed
 
 
 @dataclass(frozen=True)

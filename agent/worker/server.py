@@ -49,7 +49,7 @@ class WorkerServer:
             min_readable=model.min_readable,
             lesson=lesson,
         )
-        return LoadedModel(analyser.model_hash, analyser.provider, analyser.fallback)
+        return LoadedModel(analyser.model_hash, analyser.provider, analyser.fallback, analyser.stale_lesson)
 
     def open(self, camera: Camera) -> None:
         if camera.id not in self._sources:

@@ -78,7 +78,7 @@ def installation(tmp_path_factory):
     with closing(History(data_dir / "history.db", Clock())) as history:
         stored = Pictures(data_dir, Storage(min_free_mb=0)).add(make_reading(), picture.read_bytes(), None)
         history.add_reading(reading := make_reading(picture=stored), [], None)
-        Labels(history, data_dir).put(reading.to_dict(), labels[:1])
+        Labels(history, data_dir).put(reading.to_dict(), labels[:1], exhaustive=True)
         Lessons(history, data_dir).add(Lesson(shipped().base_hash).to_bytes(), {})
     (folder / "media/usb").mkdir(parents=True)
     assert stomata("backup", f"{folder}{BACKUP}", "--config", config).exit_code == 0

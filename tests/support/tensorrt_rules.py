@@ -7,7 +7,7 @@ SUPPORTED = {
     *("Add", "AveragePool", "Cast", "Concat", "Constant", "Conv", "DequantizeLinear", "Div", "Exp", "Gather", "Gemm"),
     *("Identity", "LeakyRelu", "MaxPool", "Mul", "QuantizeLinear", "ReduceMean", "Reshape", "Resize", "Sqrt", "Sub"),
     *("Transpose", "Shape", "Slice", "Unsqueeze"),
-    *("Clip", "MatMul", "ReduceSum", "Relu", "Sigmoid", "Softmax", "Sum"),
+    *("Clip", "MatMul", "ReduceSum", "Relu", "Sigmoid", "Softmax", "Sum", "Max", "Min", "Split", "Reciprocal"),
 }
 
 
@@ -28,6 +28,8 @@ def broken_rules(path):
             scale, zero = (constants[name] for name in node.input[1:])
             if zero.data_type != TensorProto.INT8 or numpy_helper.to_array(zero).any():
                 broken.add("not symmetric int8")
+            if numpy_helper.to_array(scale).min() < 2**-14:
+                broken.add("a scale that is subnormal in FP16")
             if node.op_type == "DequantizeLinear" and node.input[0] in constants:
                 broken.add("integer constants")
             if node.op_type == "QuantizeLinear" and node.input[0] not in constants and scale.dims:

@@ -104,5 +104,17 @@ def test_an_unusable_lesson_is_reported_and_measuring_goes_on(tmp_path, content,
 
 
 def test_close_calls_come_first():
-    sure, close, faint = ({"score": s, "openness": o} for s, o in ((0.95, 0.4), (0.95, 0.11), (0.45, 0.4)))
+    sure, close, faint = ({"score": s, "openness": o} for s, o in ((0.95, 0.4), (0.95, 0.05), (0.45, 0.4)))
     assert min(doubt(close), doubt(faint)) > 3 * doubt(sure)
+
+
+def test_corrected_widths_are_learnt(tmp_path):
+    frames = []
+    for seed in range(1, 5):
+        frame = drawn(seed, species=2)[0]
+        wide = [stoma for stoma in shipped().analyse(frame).stomata if stoma.pore and stoma.pore.width_px]
+        labels = (Label(stoma.box, "open", pore_width_px=1.3 * stoma.pore.width_px) for stoma in wide)
+        frames.append(replace(saved(tmp_path, seed, frame, labels), exhaustive=False))
+    taught = shipped().taught(teach(shipped(), frames).lesson)
+    before, after = (each.analyse(drawn(6, species=2)[0]).mean_pore_width_px for each in (shipped(), taught))
+    assert after / before == pytest.approx(1.3, abs=0.1)

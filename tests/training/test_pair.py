@@ -41,14 +41,16 @@ def test_boxes_follow_their_stomata_through_augmentation(monkeypatch):
         assert centre.tolist() == pytest.approx(((box[:2] + box[2:]) / 2).tolist(), abs=1)
 
 
-@pytest.mark.parametrize(("name", "network", "shape"), [("finder", Finder, (228, 324)), ("reader", Reader, (56, 56))])
+@pytest.mark.parametrize(
+    ("name", "network", "shape"), [("finder", Finder, (1, 228, 324)), ("reader", Reader, (3, 56, 56))]
+)
 def test_the_shipped_weights_are_those_of_the_shipped_onnx(name, network, shape):
     network = network().eval()
     network.load_state_dict(torch.load(SHIPPED / f"{name}.pt"))
-    grey = torch.tensor(drawn()[0][: shape[0], : shape[1], 1]).float()[None, None]
+    picture = torch.tensor(drawn()[0][: shape[1], : shape[2], : shape[0]]).float().permute(2, 0, 1)[None]
     with torch.no_grad():
-        ours = network(grey)[2].flatten()
-    theirs = torch.tensor(getattr(Networks.load(None, "cpu", None), name).run(grey.numpy())[2]).flatten()
+        ours = network(picture)[-1].flatten()
+    theirs = torch.tensor(getattr(Networks.load(None, "cpu", None), name).run(picture.numpy())[-1]).flatten()
     assert torch.corrcoef(torch.stack([ours, theirs]))[0, 1] > 0.98
 
 

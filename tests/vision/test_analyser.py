@@ -10,7 +10,7 @@ from agent.teaching.labels import LabelledFrame
 from agent.teaching.matching import holds_centre, match
 from agent.training.evaluation.metrics import Evaluation
 from agent.vision import finder, quality
-from agent.vision.reader import grade
+from agent.vision.geometry import grade
 from tests.support.leaves import drawn, shipped
 
 
@@ -32,12 +32,19 @@ def test_finds_the_scale_by_itself(length, size):
     assert figures(frame, labels)["f1"] > 0.85
 
 
+def test_finds_stomata_400_pixels_long():
+    frame, labels = drawn(2, (400, 300), stoma_px=80, spacing=1.5)
+    large = shipped().analyse(cv2.resize(frame, None, fx=5, fy=5, interpolation=cv2.INTER_CUBIC))
+    assert large.stoma_px == pytest.approx(400, rel=0.2)
+    assert len(large.stomata) == pytest.approx(len(labels), abs=1)
+
+
 def test_a_wrong_remembered_scale_is_corrected():
     frame, _ = drawn()
     assert shipped().analyse(frame, stoma_px=200).stomata == shipped().analyse(frame).stomata
 
 
-def test_a_usual_field_needs_one_survey_to_find_its_scale(monkeypatch):
+def test_a_usual_field_needs_one_look_to_find_its_scale(monkeypatch):
     maps, score_map = [], finder.Finder.score_map
     monkeypatch.setattr(finder.Finder, "score_map", lambda *arguments: maps.append(arguments) or score_map(*arguments))
     assert shipped().analyse(drawn()[0]).status is Status.OK
@@ -60,7 +67,7 @@ def test_seams_neither_double_nor_lose_stomata(monkeypatch):
     whole = shipped().finder.score_map(grey, 0.8).detections(0.6)
     monkeypatch.setattr(finder, "TILE", 256)
     tiled = shipped().finder.score_map(grey, 0.8).detections(0.5)
-    distances = np.linalg.norm(whole.centres[:, None] - tiled.centres, axis=2)
+    distances = np.abs(whole.centres[:, None] - tiled.centres)
     assert len(whole.scores) > 20
     assert ((distances < 15).sum(1) == 1).all()
 

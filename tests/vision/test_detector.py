@@ -54,7 +54,7 @@ def test_a_model_that_only_finds_has_its_stomata_graded(export):
 
 def test_a_sure_detector_gets_no_ratio_from_a_fogged_frame(export):
     analysis = Analyser(export(names=["closed", "open"])).analyse(cv2.GaussianBlur(FRAME, (0, 0), 3))
-    assert (analysis.status, len(analysis.stomata)) == (Status.BLURRED, len(FINDS))
+    assert (analysis.status, len(analysis.stomata)) == (Status.UNRESOLVED, len(FINDS))
 
 
 def test_unknown_classes_are_explained_and_can_be_mapped(export, tmp_path):

@@ -18,9 +18,10 @@ class Canvas:
     tone: np.ndarray  # above zero the surface shines, below zero it is dark
     pigment: np.ndarray  # chlorophyll or stain
     height: np.ndarray  # relief, in stoma lengths
+    holes: np.ndarray  # 1 in an open pore, which has no surface to reflect the lamp
 
     def copy(self) -> "Canvas":
-        return Canvas(self.tone.copy(), self.pigment.copy(), self.height.copy())
+        return Canvas(self.tone.copy(), self.pigment.copy(), self.height.copy(), self.holes.copy())
 
     def around(self, x: float, y: float, angle: float, length_px: float, radius: float = 1.0) -> "Patch":
         rows, columns = self.tone.shape
@@ -30,9 +31,8 @@ class Canvas:
         dy = (np.arange(top, bottom, dtype=np.float32)[:, None] + 0.5 - float(y)) / float(length_px)
         cos, sin = float(np.cos(angle)), float(np.sin(angle))
         view = np.s_[top:bottom, left:right]
-        return Patch(
-            self.tone[view], self.pigment[view], self.height[view], dx * cos + dy * sin, dy * cos - dx * sin, length_px
-        )
+        layers = self.tone[view], self.pigment[view], self.height[view], self.holes[view]
+        return Patch(*layers, dx * cos + dy * sin, dy * cos - dx * sin, length_px)
 
 
 @dataclass

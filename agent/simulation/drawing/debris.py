@@ -1,8 +1,9 @@
 """What lies on a leaf and is not a stoma: droplets, bubbles, dust, hairs, short cells and glare."""
 
+import cv2
 import numpy as np
 
-from agent.simulation.drawing.canvas import Canvas, Lighting, Patch, cover, log_uniform
+from agent.simulation.drawing.canvas import Canvas, Lighting, Patch, blur, cover, log_uniform, noise
 
 Rng = np.random.Generator
 
@@ -55,3 +56,49 @@ def _glint(rng: Rng, patch: Patch, shine: int) -> None:
     patch.tone += np.exp(-((patch.along / 0.28) ** 2) - (patch.across / rng.uniform(0.06, 0.28)) ** 2) * rng.uniform(
         0.2, 1.4
     )
+
+
+def papillae(rng: Rng, canvas: Canvas, size_px: float, lighting: Lighting) -> None:
+    """Small round bumps all over, in rows, as on rice and many wild grasses."""
+    shape = canvas.tone.shape
+    pitch = size_px * rng.uniform(1.5, 3.2, 2)
+    grid = np.mgrid[0 : shape[0] : pitch[0], 0 : shape[1] : pitch[1]].reshape(2, -1).T
+    grid += rng.normal(0, size_px * rng.uniform(0.15, 0.6), grid.shape)
+    bumps, squash = np.zeros(shape, np.uint8), rng.uniform(0, 0.4)
+    for y, x in grid[rng.random(len(grid)) < rng.uniform(0.4, 1)]:
+        axes = size_px * rng.uniform(0.3, 0.6) * (1 + rng.uniform(-squash, squash, 2))
+        cv2.ellipse(
+            bumps,
+            (int(16 * x), int(16 * y)),
+            (16 * axes).astype(int).tolist(),
+            rng.uniform(0, 180),
+            0,
+            360,
+            int(rng.integers(130, 256)),
+            cv2.FILLED,
+            cv2.LINE_AA,
+            4,
+        )
+    body = blur(bumps.astype(np.float32) / 255, size_px * rng.uniform(0.04, 0.15))
+    ring, core = 4 * body * (1 - body), blur(body, size_px * 0.2) ** 4
+    strength = log_uniform(rng, 0.08, 0.6) * np.exp(noise(rng, shape, 8 * size_px) * 0.4)
+    look = body * rng.uniform(-1, 0.5) + ring * rng.uniform(-0.9, 0.4) + core * rng.uniform(-0.8, 1.5)
+    canvas.tone += look * strength * (-1 if lighting is Lighting.REFLECTED else 1)
+    canvas.tone += noise(rng, shape, max(1.2, size_px * rng.uniform(0.2, 0.6))) * strength * rng.uniform(0, 0.4)
+
+
+def specks(rng: Rng, canvas: Canvas, unit: float) -> None:
+    """Dark, lumpy crumbs of soil or spores. Some have a pale streak, which a careless eye takes for a pore."""
+    rows, columns = canvas.tone.shape
+    size = unit * log_uniform(rng, 0.25, 1.1)
+    for _ in range(int(rows * columns / size**2 * log_uniform(rng, 0.005, 0.04)) + 1):
+        place = rng.uniform(0, columns), rng.uniform(0, rows), rng.uniform(0, np.pi)
+        patch = canvas.around(*place, size * rng.uniform(0.6, 1.3), radius=0.8)
+        rough, mottle = (noise(rng, patch.tone.shape, max(1.5, size * grain)) for grain in (0.3, rng.uniform(0.1, 0.3)))
+        edge = patch.oval(0.5, rng.uniform(0.28, 0.5)) + rough * rng.uniform(0.02, 0.1)
+        cover(
+            patch.tone,
+            patch.inside(edge, rng.uniform(0.02, 0.25)),
+            -rng.uniform(0.4, 1.5) + mottle * rng.uniform(0.15, 0.5),
+        )
+        patch.tone -= patch.line(edge + 0.06, 0.06) * rng.uniform(0, 0.5)

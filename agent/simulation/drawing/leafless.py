@@ -33,7 +33,9 @@ def leafless(seed: int, size: tuple[int, int]) -> np.ndarray:
             )
     tone = marks.astype(np.float32) / 255 * rng.uniform(-1.5, 1)
     tone += noise(rng, shape, log_uniform(rng, 1, 40), log_uniform(rng, 1, 3)) * log_uniform(rng, 0.003, 0.6)
-    canvas = Canvas(tone, 1 + noise(rng, shape, 4 * unit) * 0.1, np.zeros(shape, np.float32))
+    canvas = Canvas(tone, 1 + noise(rng, shape, 4 * unit) * 0.1, *np.zeros((2, *shape), np.float32))
     debris.scatter(rng, canvas, unit, lighting)
+    if kind == "plain" and rng.random() < 0.6:
+        debris.papillae(rng, canvas, unit * 0.45, lighting)
     picture = blur(microscope.light(rng, canvas, unit, lighting), log_uniform(rng, 0.4, 5))
     return microscope.record(rng, picture, rng.uniform(0.2, 0.8), log_uniform(rng, 0.5, 15), int(rng.integers(50, 96)))

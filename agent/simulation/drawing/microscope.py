@@ -24,6 +24,7 @@ def light(rng: Rng, canvas: Canvas, unit: float, lighting: Lighting) -> np.ndarr
             surface += mirror * np.clip(noise(rng, shape, unit * rng.uniform(0.15, 0.8)), 0, 2) * rng.uniform(0.1, 0.7)
         absorption = green * rng.uniform(0.8, 1.7) if rng.random() < 0.85 else rng.uniform(0.7, 1.8, 3)
         veil = np.exp(noise(rng, shape, unit * rng.uniform(1, 5), 2) * rng.uniform(0, 0.35)) * rng.uniform(0, 0.4)
+        veil *= 1 - canvas.holes
         gloss = log_uniform(rng, 0.22, 0.8)
     elif lighting is Lighting.TRANSMITTED:
         surface -= slope**2 * rng.uniform(0, 0.5)

@@ -1,12 +1,22 @@
 """Paints one stoma. Nothing but the pore depends on how open it is, so a network can find no short cut."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from agent.simulation.drawing.canvas import Lighting, Patch, Traits, cover
+from agent.simulation.drawing.canvas import Lighting, Patch, Traits, cover, noise
 
 
-def kidney(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> float:
-    """Two kidney-shaped guard cells round a ledge and a pore. Returns the stoma's width over its length."""
+class Painted(NamedTuple):
+    """In stoma lengths. NaN is unknown."""
+
+    width: float
+    pore_length: float = np.nan
+    pore_fill: float = np.nan  # the pore's area over its length times its width
+
+
+def kidney(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> Painted:
+    """Two kidney-shaped guard cells round a ledge and a pore."""
     shine = trait.sign({Lighting.REFLECTED: 0.92, Lighting.TRANSMITTED: 0.1, Lighting.IMPRINT: 0.3}[lighting])
     half_width = trait(0.25, 0.52) + 0.06 * openness
     _bend(patch, trait)
@@ -54,14 +64,14 @@ def kidney(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> 
         patch.line(ledge + lip * trait(0.2, 0.5), 0.006) * lip_tone * trait(0.2, 0.7) * trait.has(0.3)
     )  # a fold
     patch.height += patch.line(ledge, 0.04) * trait(0, 0.035)
-    _pore(patch, trait, lighting, pore_length, openness, roundness, lip_tone)
-    return 2 * half_width
+    fill = _pore(patch, trait, lighting, pore_length, openness, 0.5 * roundness, lip_tone)
+    return Painted(2 * half_width, 2 * pore_length, fill)
 
 
-def dumbbell(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> float:
+def dumbbell(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> Painted:
     """A grass stoma: two thin guard cells with bulbs at the ends, between domed or pointed subsidiary cells."""
     shine = trait.sign({Lighting.REFLECTED: 0.95, Lighting.TRANSMITTED: 0.15, Lighting.IMPRINT: 0.25}[lighting])
-    pointed = trait.has(0.25)
+    tissue, pointed = patch.copy(), trait.has(0.3)
     half_width = trait(0.27, 0.48) if pointed else trait(0.16, 0.33)
     _bend(patch, trait)
     outline = patch.oval(0.5, half_width, trait(1.15, 1.7) if pointed else trait(1.8, 3.4))
@@ -88,26 +98,76 @@ def dumbbell(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -
     patch.tone += patch.line(np.minimum(guard, bulbs), trait(0.004, 0.025)) * shine * distinct * trait(-0.1, 0.45)
     patch.pigment += patch.inside(bulbs, 0.05) * trait(-0.2, 0.5) * (lighting is not Lighting.IMPRINT)
     patch.height += shaft * trait(0, 0.03)
-    _pore(patch, trait, lighting, pore_length, openness, 1.0, guard_tone)
-    return 2 * half_width
+    fill = _pore(patch, trait, lighting, pore_length, openness, trait(0.45, 0.85), guard_tone)
+    if lighting is not Lighting.REFLECTED and trait.has(0.45):  # in many casts the bone shape is nearly all that shows
+        for layer, before in (patch.tone, tissue.tone), (patch.height, tissue.height):
+            cover(layer, patch.inside(0.03 - np.minimum(guard, bulbs), 0.05) * trait(0.3, 0.85), before)
+        knobs = np.hypot(np.abs(patch.along) - trait(0.33, 0.39), patch.across * trait(0.7, 1.1)) - trait(0.07, 0.13)
+        patch.tone -= (
+            patch.line(knobs, trait(0.012, 0.03))
+            * trait(0.1, 0.6)
+            * _uneven(patch, trait)
+            * (np.abs(patch.across) > waist * (np.abs(patch.along) < 0.35))
+        )
+        patch.tone += patch.inside(knobs + 0.03, 0.06) * trait(-0.25, 0.3)
+    return Painted(2 * half_width, 2 * pore_length, fill)
+
+
+def waxy_dumbbell(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> Painted:
+    """A grass stoma as a ring light shows it on a living leaf: a pale, glittering block with a slit of leaf in it."""
+    half_width, pore_length = trait(0.15, 0.3), trait(0.19, 0.35)
+    gap = openness * pore_length
+    _bend(patch, trait)
+    glitter = np.exp(
+        noise(trait.individual, patch.tone.shape, max(1.2, patch.length_px * trait(0.02, 0.09)), trait(1, 2.5))
+        * trait(0.05, 0.6)
+    )
+    one_side = 1 + np.tanh(patch.across * 25) * trait.individual.uniform(-1, 1) * trait(0.2, 1.0)
+    outline = patch.oval(0.5, half_width + 0.4 * gap, trait(2, 5))
+    shine = trait(0.35, 1.3)
+    cover(patch.tone, patch.inside(outline, trait(0.02, 0.14)) * trait(0.6, 1), shine * trait(-0.1, 0.6) * glitter**0.4)
+    rim = patch.line(outline + 0.02, trait(0.012, 0.04)) * np.clip(_uneven(patch, trait), 0, 2) ** 2
+    patch.tone += rim * shine * trait(0, 0.7) * glitter * (1 - trait(-0.6, 0.9) * (1 - 4 * patch.along**2).clip(0, 1))
+    guard_width = trait(0.03, 0.12)
+    if trait.has(0.5):  # a subsidiary cell can be as dark as a pore, but it lies to one side and keeps its sheen
+        for side in -1, 1:
+            middle = side * (gap + guard_width + 0.05)
+            stripe = np.exp(-(((patch.across - middle) / trait(0.035, 0.07)) ** 2) - (patch.along / 0.33) ** 4)
+            cover(patch.tone, stripe * trait.individual.uniform(0.2, 0.9), shine * trait(0, 0.2))
+    guard = patch.oval(min(0.47, pore_length + trait(0.03, 0.2)), guard_width + gap, trait(2.5, 5))
+    guard_tone = shine * trait(0.35, 1.1)
+    cover(patch.tone, patch.inside(guard, trait(0.01, 0.08)), guard_tone * one_side * glitter)
+    patch.tone += patch.line(guard, 0.012) * shine * trait(-0.25, 0.4) * glitter
+    patch.pigment += patch.inside(outline, 0.1) * trait(-0.2, 0.2)
+    fill = _pore(patch, trait, lighting, pore_length, openness, trait(0.55, 0.9), guard_tone)
+    return Painted(2 * half_width, 2 * pore_length, fill)
 
 
 def _pore(
-    patch: Patch, trait: Traits, lighting: Lighting, half_length: float, openness: float, roundness: float, lips: float
-) -> None:
-    """A hole between two inner walls, which meet in one seam when it is shut."""
-    pore = patch.lens(half_length, openness * half_length, roundness)
-    hole = patch.inside(pore) * min(1.0, 2 * openness * half_length * patch.length_px)
-    if lighting is Lighting.REFLECTED:
-        depth, wall = trait(-0.8, 0.05), (trait(-0.5, -0.1) * (lips + 0.2) if lips > 0.1 else trait(0.1, 0.5))
+    patch: Patch, trait: Traits, lighting: Lighting, half_length: float, openness: float, bluntness: float, lips: float
+) -> float:
+    """A hole between two inner walls, which meet in one seam when it is shut. Returns its `pore_fill`."""
+
+    def profile(along: np.ndarray) -> np.ndarray:
+        return (1 - along**2).clip(0) ** (1 - bluntness)
+
+    half_width = openness * half_length * profile(patch.along / half_length)
+    off_axis, beyond = np.abs(patch.across), np.abs(patch.along) - half_length
+    pore = np.maximum(off_axis - half_width, beyond)
+    # The share of each pixel that lies between the walls, which stays true for a slit narrower than a pixel.
+    hole = (patch.inside(off_axis - half_width) - patch.inside(off_axis + half_width)) * patch.inside(beyond)
+    if lighting is Lighting.REFLECTED:  # here the seam is fine, and often lost in the shine
+        depth, wall = trait(-0.8, 0.05), (trait(-0.3, 0.15) * (lips + 0.2) if lips > 0.1 else trait(0.1, 0.5))
+        width = trait(0.002, 0.006 if wall < 0 else 0.022)
     elif lips < -0.35:  # light from behind comes through the pore
-        depth, wall = trait(0.45 * lips, 0.4), trait(-0.3, 0.1)
+        depth, wall, width = trait(0.45 * lips, 0.4), trait(-0.3, 0.1), trait(0.004, 0.026)
     else:
-        depth, wall = trait(-0.1, 0.45), trait(-0.9, -0.15)
-    width = trait(0.004, 0.026)
+        depth, wall, width = trait(-0.1, 0.45), trait(-0.9, -0.15), trait(0.004, 0.026)
     patch.tone += patch.line(pore - width * min(1.0, openness * 8), width) * wall
-    cover(patch.tone, hole, depth)
+    cover(patch.tone, hole, depth * (0.15 if lighting is Lighting.REFLECTED and trait.has(0.55) else 1))
     patch.height -= hole * trait(0, 0.02)
+    cover(patch.holes, hole, min(1.0, trait(0.4, 1.4)) if trait.has(0.85) else 0.0)
+    return float(profile(np.linspace(-0.99, 0.99, 100)).mean())
 
 
 def _subsidiary_cells(patch: Patch, trait: Traits, half_width: float, shine: int) -> None:

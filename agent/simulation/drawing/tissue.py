@@ -137,7 +137,7 @@ def _epidermis(rng: Rng, cells: np.ndarray, unit: float, lighting: Lighting) -> 
     dome = rng.uniform(0.05, 0.25)
     height = dome * (1 - np.exp(-distance / dome)) * _patchy(rng, shape, unit) * rng.uniform(0.1, 0.9)
     pigment = 1 + shades * rng.uniform(0, 0.08) + walls * rng.uniform(-0.2, 0.4)
-    return Canvas(tone, pigment, blur(height, unit * 0.025))
+    return Canvas(tone, pigment, blur(height, unit * 0.025), np.zeros(shape, np.float32))
 
 
 def _mesophyll(rng: Rng, shape: Shape, unit: float, lighting: Lighting, stretch: float) -> np.ndarray:

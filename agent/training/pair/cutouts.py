@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from agent.simulation.drawing.canvas import Lighting, Patch, Traits, cover
+from agent.simulation.drawing.stoma import Painted
 
 
 class Cutouts:
@@ -21,8 +22,8 @@ class Cutouts:
             names = sorted(name for name in files.namelist() if name.endswith(".jpg"))
             self._pairs = [(grey(name), grey(name.removesuffix("jpg") + "mask.png")) for name in names]
 
-    def __call__(self, patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> float:
-        """Paints one, with its pore as it was photographed. Returns its width over its length."""
+    def __call__(self, patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> Painted:
+        """Paints one, with its pore as it was photographed."""
         choice = trait.species.integers(len(self._pairs)) + trait.individual.integers(12)
         picture, mask = self._pairs[choice % len(self._pairs)]
         points = np.argwhere(mask > 127)[:, ::-1]
@@ -36,4 +37,4 @@ class Cutouts:
         polarity = trait.sign(0.3 if lighting is Lighting.REFLECTED else 0.95)
         cover(patch.tone, body, tone * trait(0.08, 0.35) * polarity)
         cover(patch.height, body, float(patch.height.mean()))
-        return float(width / length)
+        return Painted(float(width / length))

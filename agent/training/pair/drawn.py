@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from torch.utils.data import IterableDataset, get_worker_info
 
+from agent.simulation.drawing.canvas import Lighting
 from agent.simulation.drawing.leafless import leafless
 from agent.simulation.leaf import Leaf, Specimen
 from agent.training.examples import TILE_PX, Examples, Field, cut_examples, join
@@ -15,7 +16,7 @@ from agent.training.pair.cutouts import Cutouts
 from agent.vision.geometry import SLIGHTLY_OPEN
 
 LEAVES_PER_DELIVERY = 4
-PATCHES_PER_LEAF = 12
+PATCHES_PER_LEAF = 24
 
 
 class DrawnLeaves(IterableDataset):
@@ -33,31 +34,24 @@ class DrawnLeaves(IterableDataset):
         seed, size = int(rng.integers(2**62)), (TILE_PX, TILE_PX)
         everywhere = np.full(size, 255, np.uint8)
         if rng.random() < 0.1:
-            decoys = np.full((4, len(Field)), np.nan, np.float32)  # crops in which the reader must find nothing to read
-            decoys[:, :2], decoys[:, Field.LENGTH : Field.WIDTH + 1] = (
-                rng.uniform(100, 540, (4, 2)),
-                rng.uniform(30, 100),
-            )
-            decoys[:, Field.BLUR] = 1
-            examples = cut_examples(leafless(seed, size), everywhere, decoys)
-            examples.outlines[:] = 0
-            return examples
+            return cut_examples(leafless(seed, size), everywhere, np.zeros((0, len(Field)), np.float32))
         specimen = Specimen.random(rng)
-        pasted = self.cutouts is not None and not specimen.grass and rng.random() < 0.22
+        pasted = self.cutouts is not None and not specimen.grass and rng.random() < 0.1
         leaf = Leaf(seed, size, specimen, self.cutouts if pasted else None)
         if rng.random() < 0.04:
             leaf.sites.clear()  # the upper side of many leaves has none
         n = len(leaf.sites)
-        ajar = rng.uniform(0, SLIGHTLY_OPEN, n) * (rng.random(n) < 0.35)
-        wide = rng.triangular(SLIGHTLY_OPEN, SLIGHTLY_OPEN, 0.38 if specimen.grass else 0.75, n)
-        frame, truth = leaf.draw(np.where(rng.random(n) < rng.uniform(0.1, 0.95), wide, ajar).tolist())
+        wide = rng.triangular(0, 0.08, 0.38 if specimen.grass else 0.7, n)
+        frame, truth = leaf.draw((wide * (rng.random(n) < rng.uniform(0.6, 1))).tolist())
         stomata = np.full((n, len(Field)), np.nan, np.float32)
         known = [Field.X, Field.Y, Field.ANGLE, Field.LENGTH, Field.WIDTH, Field.OPENNESS, Field.BLUR]
+        known += [Field.PORE_LENGTH, Field.PORE_FILL]
         stomata[:, known] = np.reshape([astuple(stoma) for stoma in truth], (n, len(known)))
         stomata[:, [Field.LENGTH, Field.WIDTH]] += 0.08 * specimen.stoma_px  # people leave a margin in their boxes
         stomata[:, Field.IS_OPEN] = stomata[:, Field.OPENNESS] >= SLIGHTLY_OPEN
+        stomata[:, Field.REFLECTED] = specimen.lighting is Lighting.REFLECTED and not pasted
         if pasted:
             stomata[:, [Field.OPENNESS, Field.IS_OPEN, Field.BLUR]] = np.nan
         examples = cut_examples(frame, everywhere, stomata)
-        keep = rng.permutation(len(examples.pores))[: PATCHES_PER_LEAF // (2 if specimen.grass else 1)]
+        keep = rng.permutation(len(examples.pores))[: 3 if pasted else PATCHES_PER_LEAF]
         return Examples(examples.tiles, examples.outlines, examples.patches[keep], examples.pores[keep])

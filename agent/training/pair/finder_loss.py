@@ -9,11 +9,12 @@ from agent.training.augment import Randomizer
 from agent.training.examples import TILE_PX, Field
 from agent.training.learner import half_precision
 from agent.training.overlap import Overlap
+from agent.training.pair.captions import burn_in
 from agent.training.pool import Pool
 from agent.vision.geometry import BORDER, STRIDE, WORKING_LENGTH
 
 SIDE = 256
-REAL_SHARE = 0.48
+REAL_SHARE = 0.45
 MOST_IN_VIEW = 56
 
 
@@ -93,4 +94,4 @@ def _restyle(frames: Tensor, random: Randomizer) -> Tensor:
     frames = augment.retone(frames, random, inverted=0.3)
     blurred = augment.soften(frames, random.log_uniform(0.4, 2.6), random)
     frames = torch.lerp(frames, blurred, (random.field(side, 3) + random.uniform(0, 2)).clamp(0, 1) * random.harm(0.35))
-    return augment.expose(augment.sharpen(frames, random), random, grain=5)[0]
+    return burn_in(augment.expose(augment.sharpen(frames, random), random, grain=5)[0], random, 0.3)

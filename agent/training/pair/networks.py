@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from agent.training.blocks import SPPF, C2f, Conv
-from agent.vision.geometry import STRIDE, WORKING_LENGTH
+from agent.vision.geometry import STRIDE, WORKING_LENGTH, Output
 
 GREY_LEVEL = 1 / 8  # keeps squared contrasts within the range of TensorRT's half floats
 FLAT = (0.5 * GREY_LEVEL) ** 2  # less contrast than this is not amplified
@@ -56,30 +56,33 @@ class Finder(nn.Module):
 
 
 class Standardise(nn.Module):
-    """Also turns each 2×2 block into channels, which onnxruntime does quicker by convolving than by transposing."""
+    """Colour crops to grey contrast and saturation. A pore shows the leaf's own colour, between paler guard cells.
+
+    It also turns each 2×2 block into channels, which onnxruntime does quicker by convolving than by transposing.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("corners", torch.eye(4).view(4, 1, 2, 2), persistent=False)
+        self.register_buffer("corners", torch.eye(8).view(8, 2, 2, 2), persistent=False)
 
     def forward(self, crops: Tensor) -> Tensor:
-        detail = (crops - crops.mean((1, 2, 3), keepdim=True)) * GREY_LEVEL
+        blue, green, red = crops[:, :1], crops[:, 1:2], crops[:, 2:]
+        grey, strongest = (blue + green + red) * (GREY_LEVEL / 3), blue.maximum(green).maximum(red) + 2
+        paleness = (blue.minimum(green).minimum(red) + 2) / strongest
+        detail = grey - grey.mean((1, 2, 3), keepdim=True)
         detail = detail * ((detail * detail).mean((1, 2, 3), keepdim=True) + FLAT).rsqrt()
-        return functional.conv2d(detail, self.get_buffer("corners"), stride=2)
+        planes = torch.cat([detail, 4 * (paleness - paleness.mean((1, 2, 3), keepdim=True))], 1)
+        return functional.conv2d(planes, self.get_buffer("corners"), stride=2)
 
 
 class Reader(nn.Module):
-    """Grey crops (0 to 255) to openness and blur, and the features behind them.
-
-    Openness may come out below zero for a stoma that is surely shut. Blur is the radius (one sigma) of the
-    blur that would hide as much as this crop's focus, noise and dirt do, in stoma lengths.
-    """
+    """BGR crops (0 to 255) to the columns of `Output`, and the features behind them."""
 
     def __init__(self) -> None:
         super().__init__()
         self.normalise = Standardise()
         self.body = nn.Sequential(
-            Conv(4, 32),
+            Conv(8, 32),
             Conv(32, 48, stride=2),
             Conv(48, 48),
             Conv(48, 96, stride=2),
@@ -87,10 +90,11 @@ class Reader(nn.Module):
             Conv(96, 128, stride=2),
             Conv(128, 128),
         )
-        self.last = nn.Linear(128, 2)
+        self.last = nn.Linear(128, len(Output))
 
-    def forward(self, crops: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         features = self.body(self.normalise(crops)).float().mean((2, 3))
         with torch.autocast(crops.device.type, enabled=False):
-            outputs = self.last(features)
-        return outputs[:, 0] * 0.2, outputs[:, 1].exp() * 0.03, features
+            width, error, length, fill, x, y, cos, sin, blur, presence = self.last(features).split(1, 1)
+        sizes = 0.11 * width, 0.015 * error.exp(), 0.55 * (0.25 * length).exp(), 0.75 + 0.1 * fill
+        return torch.cat([*sizes, 0.1 * x, 0.1 * y, cos, sin, 0.03 * blur.exp(), 3 * presence], 1), features

@@ -1,61 +1,100 @@
-"""What the reader is shown, and what it is scored on."""
+"""What the reader is scored on."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from agent.training import augment
-from agent.training.augment import Randomizer
-from agent.training.examples import PATCH_LENGTH, PATCH_PX, Field
+from agent.training.examples import NO_STOMA, Field
 from agent.training.learner import half_precision
+from agent.training.pair.crops import Shape, direction, plain_crops, spoiled_crops
 from agent.training.pool import Pool
-from agent.vision.geometry import CROP_PX, CROP_SPAN, SLIGHTLY_OPEN
+from agent.vision.geometry import CROP_SPAN, PLAINLY_OPEN, SLIGHTLY_OPEN, Output
 
 REAL_SHARE = 0.3
 LEGIBLE_BLUR = 0.02  # a real stoma that somebody could grade is taken to be at least this sharp
 HOPELESS_BLUR = 0.12
-NOISE_AS_BLUR = 0.04  # noise as strong as the crop's own contrast hides about as much as this blur
-CLUTTER_AS_BLUR = 0.06  # and so does mottling from the tissue below
-DOUBT = 0.03  # openness over which the odds of "open" grow e-fold
+DOUBT = 0.035  # openness over which the odds of "open" grow e-fold
+SURELY_SHUT = -0.01  # openness; any lower is as good
 
 
 def reader_loss(reader: nn.Module, teacher: nn.Module, pool: Pool, batch: int, progress: Tensor) -> Tensor:
-    """Drawn pores give exact openness, and real labels give a side of the threshold or an order.
+    """Drawn pores give their exact shape, and real labels give a side of the threshold or an order.
 
-    Real stomata, labelled or not, must read the same when spoiled as the teacher, the reader's own running average,
-    reads them clean.
+    The teacher, the reader's own running average, measures each real pore unspoiled. The reader must then agree with it
+    on a spoiled crop, and find a squeezed pore narrower by just the share that it was squeezed.
     """
     real = round(batch * REAL_SHARE)
-    patches, truth = pool.sample(real, batch - real)
-    clean, spoiled, added_blur, astray = views(patches)
+    patches, rows = pool.sample(real, batch - real)
+    truth = columns(rows)
+    pores, taught_blur = _with_teachers_answers(drawn_pores(truth), teacher, patches, real)
+    is_open, own_blur = truth[Field.IS_OPEN], truth[Field.BLUR]
+    drawn, has_state, settled = ~truth[Field.OPENNESS].isnan(), ~is_open.isnan(), progress > 0.15
+    taught = (torch.arange(batch, device=patches.device) < real).view_as(drawn) & settled
+    # A squeeze leaves the blurred edges of a pore behind as a line, which must be faint beside the pore that it was.
+    wide = (pores.width > 4 * torch.where(drawn, own_blur, taught_blur).clamp(min=0.012)) & (is_open != 0)
+    sheen_blur = torch.where(truth[Field.REFLECTED] == 1, own_blur, torch.nan)
+    crops = spoiled_crops(patches, pores, wide & (drawn | taught), sheen_blur)
     with half_precision(patches):
-        with torch.no_grad():
-            taught_openness, taught_blur, _ = teacher(clean)
-        openness, blur, _ = reader(spoiled)
-    exact, is_open, aperture, own_blur = truth[:, Field.OPENNESS :].unbind(1)
-    has_state = ~is_open.isnan()
-    settled = progress > 0.15
+        said = columns(reader(crops.pictures)[0])
+    shown, absent = crops.pores, crops.astray | (own_blur == NO_STOMA)
 
     guessed_blur = torch.where(has_state, taught_blur.clamp(0.012, LEGIBLE_BLUR), taught_blur)
-    total_blur = torch.hypot(torch.where(own_blur.isnan(), guessed_blur, own_blur), added_blur)
-    total_blur = torch.where(astray, HOPELESS_BLUR, total_blur.clamp(max=HOPELESS_BLUR))
-    loss = (
-        _error(blur.log(), total_blur.log(), 0.1) * torch.where(has_state | astray | (own_blur > 0), 1, settled * 0.15)
-    ).mean()
+    blur = torch.hypot(torch.where(own_blur.isnan(), guessed_blur, own_blur), crops.added_blur)
+    blur = torch.where(absent, HOPELESS_BLUR, blur.clamp(max=HOPELESS_BLUR))
+    blur_known = torch.where(has_state | absent | ~own_blur.isnan(), 1, taught * 0.15)
+    loss = _error(said[Output.BLUR].log(), blur.log(), 0.1) * blur_known
+    loss = loss + 0.5 * _cross_entropy(said[Output.PRESENCE], (~absent).float())
 
-    legible = ((0.085 - total_blur) / 0.04).clamp(0, 1)
-    odds = (openness - SLIGHTLY_OPEN) / DOUBT
-    drawn = ~exact.isnan()
-    side = torch.where(drawn, ((exact - SLIGHTLY_OPEN) / DOUBT * 2).sigmoid(), 0.04 + 0.92 * is_open).nan_to_num()
-    state = _cross_entropy(odds, side) * has_state
+    legible, known = ((0.085 - blur) / 0.04).clamp(0, 1), (drawn + 0.35 * taught) * ~absent
+    openness, wanted = said[Output.WIDTH] / said[Output.LENGTH].detach(), shown.width / shown.length
+    miss = said[Output.WIDTH] / shown.length - wanted
+    miss = torch.where(wanted == 0, (miss - SURELY_SHUT).clamp(min=0), miss)
+    loss = loss + 14 * _error(miss, 0 * miss, 0.01) * known * legible
+    expected, met = said[Output.WIDTH_ERROR], (miss.detach() * shown.length).abs() + 0.002
+    loss = loss + 0.15 * (expected.log() + met / expected) * known
+    loss = loss + _misplacement(said, shown) * known * (0.25 + 0.75 * legible)
+
+    odds, labelled = (openness - SLIGHTLY_OPEN) / DOUBT, has_state & ~drawn & ~crops.squeezed
+    side = torch.where(labelled, 0.04 + 0.92 * is_open, ((wanted - SLIGHTLY_OPEN) / DOUBT * 2).sigmoid())
     # Wide pores are surely open, and a real label says no more than that: it must not hold them near the threshold.
-    state = torch.where((odds > 3) & (side > 0.5), 0, state)
-    measure = _error(openness, exact.nan_to_num(), 0.03) * drawn
-    taught_side = ((taught_openness - SLIGHTLY_OPEN) / DOUBT * 1.5).sigmoid()
-    steady = _error(openness, taught_openness, 0.03) + 0.15 * _cross_entropy(odds, taught_side) * has_state
-    steady = steady * (~drawn & settled)
-    loss = loss + ((state * torch.where(drawn, 0.6, 1.2) + 12 * measure + 4 * steady) * legible).mean()
-    return loss + 0.5 * _misordering(openness[:real], aperture[:real], legible[:real])
+    state = torch.where((odds > 3) & (side > 0.5), 0, _cross_entropy(odds, side))
+    loss = loss + state * torch.where(labelled, 1.2, 0.15 * known) * legible
+    ranked = (part[:real].flatten() for part in (openness, truth[Field.APERTURE], legible * ~crops.squeezed))
+    return loss.mean() + 0.5 * _misordering(*ranked)
+
+
+def columns(rows: Tensor) -> tuple[Tensor, ...]:
+    """Each shaped to multiply a batch of pictures."""
+    return rows[..., None, None, None].unbind(1)
+
+
+def drawn_pores(truth: tuple[Tensor, ...]) -> Shape:
+    """In stoma lengths. A pore that is not known gets a stand-in, which is never scored."""
+    length = (truth[Field.PORE_LENGTH] / truth[Field.LENGTH].maximum(truth[Field.WIDTH])).nan_to_num(0.5)
+    axis, width = direction(truth[Field.ANGLE].nan_to_num()), truth[Field.OPENNESS].nan_to_num() * length
+    return Shape(0 * axis, axis, length, width, truth[Field.PORE_FILL].nan_to_num(0.7))
+
+
+@torch.no_grad()
+def _with_teachers_answers(pores: Shape, teacher: nn.Module, patches: Tensor, real: int) -> tuple[Shape, Tensor]:
+    """In place of the first, real ones. Also returns the blur that it sees in them."""
+    turn = direction(torch.rand_like(pores.length[:real]) * 2 * torch.pi)
+    with half_precision(patches):
+        said = columns(teacher(plain_crops(patches[:real], turn))[0])
+    centre = torch.complex(said[Output.X], said[Output.Y]) * turn * CROP_SPAN
+    axis = direction(torch.atan2(said[Output.SIN], said[Output.COS]) / 2) * turn
+    taught = centre, axis, said[Output.LENGTH] * CROP_SPAN, said[Output.WIDTH] * CROP_SPAN, said[Output.FILL]
+    joined = Shape(*(torch.cat([first, rest[real:]]) for first, rest in zip(taught, pores, strict=True)))
+    return joined, torch.cat([said[Output.BLUR], torch.full_like(pores.length[real:], LEGIBLE_BLUR)])
+
+
+def _misplacement(said: tuple[Tensor, ...], shown: Shape) -> Tensor:
+    """The errors in all but the width."""
+    centre = torch.complex(said[Output.X], said[Output.Y]) - shown.centre
+    axis = torch.complex(said[Output.COS], said[Output.SIN]) - shown.axis**2
+    length = _error(said[Output.LENGTH].log(), shown.length.log(), 0.03)
+    fill = _error(said[Output.FILL], shown.fill, 0.03) * (shown.width > PLAINLY_OPEN * shown.length)
+    return 4 * centre.abs() + 0.8 * axis.abs() + 3 * length + fill
 
 
 def _error(estimate: Tensor, truth: Tensor, tolerance: float) -> Tensor:
@@ -70,39 +109,3 @@ def _misordering(openness: Tensor, aperture: Tensor, weight: Tensor) -> Tensor:
     """Apertures come without pore lengths, so they only say which of two pores is the wider."""
     wider = (aperture[:, None] > 1.08 * aperture) * weight[:, None] * weight
     return (functional.softplus((openness - openness[:, None]) / DOUBT) * wider).sum() / wider.sum().clamp(min=1)
-
-
-@torch.no_grad()
-def views(patches: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """A clean and a spoiled crop of each patch, the blur that spoiling added, and which crops miss their stoma."""
-    random, patches = Randomizer(patches, spared=0.25), patches.permute(0, 3, 1, 2)
-    grey = augment.to_grey(patches, random)
-    clean = functional.avg_pool2d(_cut(grey, random, CROP_SPAN * random.log_uniform(0.92, 1.08), 0), 2)
-
-    span = CROP_SPAN * (random.uniform(-0.18, 0.18) + random.uniform(-0.16, 0.2)).exp()
-    astray, heading = random.chance(0.03), random.uniform(0, 2 * torch.pi)
-    jitter = random.uniform(-0.06, 0.06, 2) + random.uniform(-0.06, 0.06, 2)
-    crops = _cut(grey, random, span, (jitter + torch.cat([heading.cos(), heading.sin()], 1) * 0.55 * astray).flatten(1))
-    crops = augment.retone(crops, random, inverted=0.05)
-
-    side, contrast = crops.shape[-1], crops.std((2, 3), keepdim=True)
-    broad, fine = (sum(random.field(side, n) * random.uniform(0, 1) for n in cells) for cells in ((3, 6), (12, 26)))
-    clutter = fine * (random.log_uniform(0.08, 2.5) * random.harm(0.45))
-    crops = crops + (clutter + broad * (random.log_uniform(0.1, 1.5) * random.harm(0.4))) * contrast
-    defocus = random.log_uniform(0.006, 0.08) * random.harm(0.6)
-    crops = augment.sharpen(functional.avg_pool2d(augment.soften(crops, defocus * side / span, random), 2), random)
-    spoiled, grain = augment.expose(crops, random, grain=5)
-    signal = (spoiled.var((2, 3), keepdim=True) - grain**2).clamp(min=0.01).sqrt()
-    hidden = torch.hypot(NOISE_AS_BLUR * grain / signal, CLUTTER_AS_BLUR * clutter.std((2, 3), keepdim=True))
-    return clean, spoiled, torch.hypot(defocus, hidden).flatten(), astray.flatten()
-
-
-def _cut(patches: Tensor, random: Randomizer, span: Tensor, offset: Tensor | float) -> Tensor:
-    """Turned and slightly warped crops at twice the reader's size. `span` and `offset` are in stoma lengths."""
-    side = 2 * CROP_PX
-    to_source = augment.turn(random, stretch=1.03) * (span * PATCH_LENGTH / side).view(-1, 1, 1)
-    centre = torch.full_like(to_source[:, 0], PATCH_PX / 2) + offset * PATCH_LENGTH
-    warp = (random.field(side, 6, 2) * random.uniform(0, 0.012)).permute(0, 2, 3, 1)
-    return functional.grid_sample(
-        patches, augment.view_grid(to_source, centre, side, PATCH_PX) + warp, "bilinear", "border", False
-    )

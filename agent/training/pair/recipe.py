@@ -16,6 +16,7 @@ from agent.training.export import write_onnx
 from agent.training.fit import Budget, fit, load_weights, prepare
 from agent.training.learner import AdamW, Learner
 from agent.training.pair import finder_loss, reader_loss
+from agent.training.pair.crops import spoiled_crops
 from agent.training.pair.cutouts import Cutouts
 from agent.training.pair.drawn import DrawnLeaves
 from agent.training.pair.networks import Finder, Reader
@@ -27,7 +28,7 @@ from agent.training.real import real_sources
 CALIBRATION_VIEWS = 64
 INTERFACES = {
     "finder": ("frames", {2: "rows", 3: "columns"}, ["logits", "reach", "features"]),
-    "reader": ("crops", {0: "count"}, ["openness", "blur", "features"]),
+    "reader": ("crops", {0: "count"}, ["pores", "features"]),
 }
 FLOAT_PARTS = ("/normalise", "/last", "/score/", "/box/")
 
@@ -40,34 +41,36 @@ def train(
     budget: Budget,
     start: Sequence[Path],
     seed: int,
+    only: str | None = None,
 ) -> Path:
-    """Returns the INT8 finder, which has its reader beside it."""
+    """Returns the INT8 finder, which has its reader beside it. With `only`, the other network stays as it starts."""
     device, sources = prepare(seed), real_sources(frames)
     cutouts = Cutouts(cutouts_zip) if cutouts_zip else None
     learners = _learners(sources, start, rate, device)
-    with Supply(lambda: DrawnLeaves(seed + learners["finder"].steps, cutouts), device) as supply:
+    trained = {only: learners[only]} if only else learners
+    with Supply(lambda: DrawnLeaves(seed + max(each.steps for each in trained.values()), cutouts), device) as supply:
 
         def restock() -> None:
             for tiles, outlines, patches, pores in supply.take():
                 learners["finder"].pool.add(tiles, outlines)
                 learners["reader"].pool.add(patches, pores)
 
-        fit(learners, out, budget, frames, {"family": "pair", "seed": seed}, restock)
+        fit(trained, out, budget, frames, {"family": "pair", "seed": seed, "only": only}, restock)
     samples = _calibration_samples(join([*sources, *islice(DrawnLeaves(seed, cutouts), 16)]))
     for name, learner in learners.items():
         model = onnx.load(write_onnx(name, learner.average.cpu(), samples[name][0], out, *INTERFACES[name]))
-        nodes = [node.name for node in model.graph.node if _runs_in_integers(node)]
+        nodes = [node.name for node in model.graph.node if _runs_in_integers(name, node)]
         quantize(model, out / f"{name}.onnx", nodes, [sample.contiguous().numpy() for sample in samples[name]])
     return out / "finder.onnx"
 
 
 def _learners(sources: list[Examples], start: Sequence[Path], rate: float | None, device: str) -> dict[str, Learner]:
     real = join(sources)
-    batch, room = (192, 12_000) if device == "cuda" else (16, 400)
+    batch, room = (192, 12_000) if device == "cuda" else (16, 600)
     # A small source gets more than its share, since variety matters more than bulk.
     tile_weights = np.concatenate([np.full(len(s.tiles), (len(s.pores) + 1) ** 0.6 / len(s.tiles)) for s in sources])
     tiles = Pool(real.tiles, real.outlines, tile_weights, room, device)
-    patches = Pool(real.patches, real.pores, _patch_weights(real.pores), 16 * room, device)
+    patches = Pool(real.patches, real.pores, _patch_weights(real.pores), 24 * room, device)
     parts = {
         "finder": (Finder(), finder_loss.finder_loss, tiles, batch),
         "reader": (Reader(), reader_loss.reader_loss, patches, 4 * batch),
@@ -93,11 +96,18 @@ def _calibration_samples(examples: Examples) -> dict[str, list[Tensor]]:
     tiles = torch.randint(len(examples.tiles), (CALIBRATION_VIEWS,)).numpy()
     patches = torch.randint(len(examples.patches), (16 * CALIBRATION_VIEWS,)).numpy()
     frames = finder_loss.views(torch.from_numpy(examples.tiles[tiles]), torch.from_numpy(examples.outlines[tiles]))[0]
+    truth = reader_loss.columns(torch.from_numpy(examples.pores[patches]))
+    pores = reader_loss.drawn_pores(truth)
+    crops = spoiled_crops(
+        torch.from_numpy(examples.patches[patches]), pores, pores.width > 0, truth[Field.BLUR]
+    ).pictures
     return {
         "finder": list(frames.split(1)),
-        "reader": list(reader_loss.views(torch.from_numpy(examples.patches[patches]))[1].split(64)),
+        "reader": list(crops.split(64)),
     }
 
 
-def _runs_in_integers(node: onnx.NodeProto) -> bool:
+def _runs_in_integers(network: str, node: onnx.NodeProto) -> bool:
+    if network == "reader":
+        return node.op_type in INTEGER_OPS and node.name.startswith("/body/")
     return node.op_type in INTEGER_OPS and not node.name.startswith(FLOAT_PARTS) and node.output[0] != "reach"

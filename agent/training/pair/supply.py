@@ -3,6 +3,7 @@
 import os
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterator
 
 import torch
@@ -10,6 +11,9 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from agent.training.pair.drawn import DrawnLeaves
+
+# Without a GPU, drawing competes with training for the cores. Once there is some variety, it is rationed.
+UNRATIONED, RATION_S = 30, 3.5
 
 
 class Supply:
@@ -21,6 +25,7 @@ class Supply:
         self._ready: queue.Queue[list[Tensor] | Exception] = queue.Queue(8)
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
+        self._taken, self._taken_at = 0, 0.0
 
     def __enter__(self) -> "Supply":
         return self
@@ -34,6 +39,8 @@ class Supply:
 
     def take(self) -> list[list[Tensor]]:
         due = self._ready.qsize()
+        if self._device == "cpu" and self._taken >= UNRATIONED:
+            due = min(due, int(time.monotonic() > self._taken_at + RATION_S))
         if not self._thread:
             workers, pinned = max(1, len(os.sched_getaffinity(0)) - 3), self._device == "cuda"
             loader = DataLoader(self._leaves(), None, num_workers=workers, collate_fn=_tensors, pin_memory=pinned)
@@ -45,6 +52,7 @@ class Supply:
             if isinstance(delivery := self._ready.get(), Exception):
                 raise delivery
             taken.append(delivery)
+            self._taken, self._taken_at = self._taken + 1, time.monotonic()
         return taken
 
     def _collect(self, deliveries: Iterator[list[Tensor]]) -> None:

@@ -43,7 +43,7 @@ def quantize(model: onnx.ModelProto, target: Path, nodes: list[str], samples: Se
                 "DedicatedQDQPair": True,
             },
         )
-    onnx.save(_join_in_one_scale(onnx.load(target)), target)
+    onnx.save(_floor_scales(_join_in_one_scale(onnx.load(target))), target)
 
 
 def _bounds(model: onnx.ModelProto, nodes: list[str], feeds: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
@@ -58,12 +58,12 @@ def _bounds(model: onnx.ModelProto, nodes: list[str], feeds: list[dict[str, np.n
     names = [name for node in model.graph.node if node.op_type != "Constant" for name in node.output if name in touched]
     probe.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     session = onnxruntime.InferenceSession(probe.SerializeToString(), session_options("cpu"), [PROVIDERS["cpu"]])
-    reaches = defaultdict(list)
+    largest = defaultdict(list)
     for feed in feeds:
         for name, tensor in zip(names, session.run(names, feed), strict=True):
             if tensor.dtype == np.float32 and tensor.size:
-                reaches[name].append(np.quantile(np.abs(tensor), 0.99995, method="higher"))
-    return {name: np.array(np.quantile(seen, 0.8), np.float32) for name, seen in reaches.items()}
+                largest[name].append(np.quantile(np.abs(tensor), 0.99995, method="higher"))
+    return {name: np.array(np.quantile(seen, 0.8), np.float32) for name, seen in largest.items()}
 
 
 def _join_in_one_scale(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -80,6 +80,16 @@ def _join_in_one_scale(model: onnx.ModelProto) -> onnx.ModelProto:
     used = {name for node in graph.node for name in node.input}
     for unused in [tensor for tensor in graph.initializer if tensor.name not in used]:
         graph.initializer.remove(unused)
+    return model
+
+
+def _floor_scales(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A channel that has died in training gets a scale so small that TensorRT's half floats flush it to zero."""
+    scales = {node.input[1] for node in model.graph.node if node.op_type == "QuantizeLinear"}
+    for tensor in model.graph.initializer:
+        if tensor.name in scales:
+            floored = np.maximum(onnx.numpy_helper.to_array(tensor), np.finfo(np.float16).smallest_normal)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(np.asarray(floored, np.float32), tensor.name))
     return model
 
 

@@ -1,4 +1,6 @@
-"""The size of each pore, and a reading's means of it."""
+"""The size of each pore, a reading's means of it, and the leaf's map."""
+
+import json
 
 from alembic import op
 from sqlalchemy import Column, Float
@@ -27,3 +29,14 @@ def upgrade() -> None:
         " round(pore_length_px * um_per_px, 3) AS pore_length_um, round(pore_width_px * um_per_px, 3) AS pore_width_um,"
         " round(pore_area_px2 * um_per_px * um_per_px, 3) AS pore_area_um2 FROM reading JOIN stoma ON reading_seq = seq"
     )
+    _trackers_to_maps()
+
+
+def _trackers_to_maps() -> None:
+    """Each followed stoma keeps its place and its track."""
+    connection = op.get_bind()
+    for key, value in connection.exec_driver_sql("SELECT * FROM state WHERE key GLOB 'following/*'").fetchall():
+        if tracker := (old := json.loads(value)).get("tracker"):
+            sites = [{"track": track, "x": x, "y": y} for track, _, x, y in tracker["known"]]
+            new = {"leaf": old["leaf"], "next_track": tracker["next_id"], "sites": sites}
+            connection.exec_driver_sql("UPDATE state SET value = ? WHERE key = ?", (json.dumps(new), key))

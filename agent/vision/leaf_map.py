@@ -1,0 +1,124 @@
+"""Where the stomata of one leaf are. It says where to look, and holds nothing of how open they are now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from agent.core.analysis import State, Stoma
+from agent.vision.finder import Detections
+from agent.vision.geometry import PLAINLY_OPEN
+from agent.vision.pattern import pairs
+from agent.vision.reader import Pores
+
+SAME_STOMA = 0.5  # in stoma lengths
+TRIAL_SEARCHES = 3  # before a site can be dropped
+FAINT, ABSENT = 0.25, 0.15  # a mean score of the finder's, and a mean presence of the reader's
+
+
+@dataclass
+class Site:
+    """Something that may be a stoma, in the pixels of the frame that was placed last."""
+
+    track: int
+    x: float
+    y: float
+    width: float = 0.0  # of its box
+    height: float = 0.0
+    angle: float | None = None  # of its pore, in radians, once that has been read
+    best_score: float = 0.0
+    mean_score: float = 0.0  # over the searches, with 0 for each that missed it
+    searches: int = 0
+    presence: float = 0.5  # a running mean of the reader's
+    confirmed: bool = False  # it has been seen plainly open, and so is never dropped, however it looks when shut
+
+    @property
+    def doubtful(self) -> bool:
+        """The finder keeps missing it and the reader is unsure, or the reader is sure that it is none."""
+        judged = self.searches >= TRIAL_SEARCHES and not self.confirmed
+        return judged and self.presence < (0.5 if self.mean_score < FAINT else ABSENT)
+
+
+@dataclass
+class LeafMap:
+    next_track: int = 1  # never goes back, so that no number passes to another stoma
+    sites: list[Site] = field(default_factory=list)
+
+    @property
+    def centres(self) -> np.ndarray:
+        return np.array([complex(site.x, site.y) for site in self.sites], complex)
+
+    def moved(self, move: np.ndarray, size: Sequence[int]) -> "LeafMap":
+        """A copy, in another frame's pixels. What has drifted far out of view is forgotten, so the map cannot grow."""
+        (a, b, right), (c, d, down) = move.tolist()
+        turn, sites = float(np.arctan2(c - b, a + d)), []
+        for site in self.sites:
+            x, y = a * site.x + b * site.y + right, c * site.x + d * site.y + down
+            if abs(x / size[0] - 0.5) < 1 and abs(y / size[1] - 0.5) < 1:
+                angle = None if site.angle is None else site.angle + turn
+                sites.append(replace(site, x=x, y=y, angle=angle))
+        return LeafMap(self.next_track, sites)
+
+    def merge(self, found: Detections, size: Sequence[int], stoma_px: float) -> dict[int, State | None]:
+        """Takes in a search. Returns the track of each detection, in their order, with the state that it stated."""
+        known, seen = pairs(self.centres, found.centres, SAME_STOMA * stoma_px)
+        site_of = {n: self.sites[index] for index, n in zip(known.tolist(), seen.tolist(), strict=True)}
+        scores, stated = {}, {}
+        for n, ((left, top, right, bottom), score) in enumerate(
+            zip(found.boxes.tolist(), found.scores.tolist(), strict=True)
+        ):
+            if (site := site_of.get(n)) is None:
+                site = Site(self.next_track, (left + right) / 2, (top + bottom) / 2)
+                self.next_track += 1
+                self.sites.append(site)
+            weight = 1.0 if site.angle is None else 0.25
+            site.width += weight * (right - left - site.width)
+            site.height += weight * (bottom - top - site.height)
+            if site.angle is None:  # once its pore has been read, the reader places it better
+                site.x, site.y = (left + right) / 2, (top + bottom) / 2
+            site.best_score = max(site.best_score, score)
+            scores[site.track], stated[site.track] = score, found.states[n] if found.states else None
+        for site in self.in_view(size):
+            site.searches += 1
+            site.mean_score += (scores.get(site.track, 0) - site.mean_score) / min(site.searches, 8)
+        return stated
+
+    def in_view(self, size: Sequence[int]) -> list[Site]:
+        return [site for site in self.sites if 0 <= site.x < size[0] and 0 <= site.y < size[1]]
+
+    def learn(self, sites: Sequence[Site], stomata: Sequence[Stoma], pores: Pores, stoma_px: float) -> None:
+        """From the measuring of these sites: each moves towards its pore, and those that are no stomata go."""
+        for site, stoma, presence, axis in zip(
+            sites, stomata, pores.presence.tolist(), pores.axes.tolist(), strict=True
+        ):
+            if stoma.pore or presence < 0.5 or site.angle is None:
+                site.presence += 0.3 * (presence - site.presence)
+            if stoma.pore and stoma.openness is not None and presence > 0.5:
+                is_open = stoma.openness > PLAINLY_OPEN
+                weight = 1.0 if site.angle is None else 0.4 if is_open else 0.05  # an open pore shows its place best
+                site.x += weight * (stoma.pore.x - site.x)
+                site.y += weight * (stoma.pore.y - site.y)
+                before = site.angle or 0.0
+                site.angle = before + weight * float(np.angle(axis**2 * np.exp(-2j * before))) / 2
+                site.confirmed |= is_open and min(site.mean_score, presence) > 0.6
+        self.sites = _apart([site for site in self.sites if not site.doubtful], 0.7 * SAME_STOMA * stoma_px)
+
+
+def as_detections(sites: Sequence[Site], states: Sequence[State | None] = ()) -> tuple[Detections, np.ndarray]:
+    """With the axes of their pores, which are 0 where unknown."""
+    boxes = [(s.x - s.width / 2, s.y - s.height / 2, s.x + s.width / 2, s.y + s.height / 2) for s in sites]
+    axes = np.array([0 if site.angle is None else np.exp(1j * site.angle) for site in sites], complex)
+    return Detections(np.reshape(boxes, (-1, 4)), np.array([site.best_score for site in sites]), tuple(states)), axes
+
+
+def _apart(sites: list[Site], least: float) -> list[Site]:
+    """Two sites can close in on one pore. The older one stays."""
+    cells: dict[tuple[int, int], list[Site]] = {}
+    kept = []
+    for site in sites:
+        column, row = int(site.x // least), int(site.y // least)
+        near = (other for i in (-1, 0, 1) for j in (-1, 0, 1) for other in cells.get((column + i, row + j), ()))
+        if all(abs(complex(site.x - other.x, site.y - other.y)) >= least for other in near):
+            cells.setdefault((column, row), []).append(site)
+            kept.append(site)
+    return kept
