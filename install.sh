@@ -2,6 +2,7 @@
 # Installs stomata-agent as a service on JetPack 6 or 7, Raspberry Pi OS or Debian. Run it as root, from a checkout.
 # Running it again upgrades, and keeps the config, the udev rules and the data.
 # ONNXRUNTIME=FILE-OR-URL names an onnxruntime-gpu wheel to use on a Jetson, in this and later runs.
+# PAGE=network or PAGE=local answers the question whether a phone may reach the page.
 set -eu
 umask 022
 
@@ -20,6 +21,7 @@ booted() { [ -d /run/systemd/system ] && ! systemd-detect-virt --quiet --chroot;
 
 check_the_system() {
     [ "$(id -u)" = 0 ] || fail "run this as root: sudo $0"
+    case ${PAGE:-local} in network | local) ;; *) fail "PAGE must be network or local" ;; esac
     command -v systemctl > /dev/null || fail "the service needs systemd"
     [ "$(getconf LONG_BIT)" = 64 ] || fail "onnxruntime needs a 64-bit system; flash the 64-bit image"
     if ! "$python" -c 'import ensurepip' 2> /dev/null; then
@@ -97,7 +99,9 @@ install_the_program() {
 }
 
 write_a_first_config() {
+    first_time=
     [ -e $config ] && return
+    first_time=yes
     # Fresh boards share a host name, and two devices must not share an id.
     device=$(uname -n | tr -cd 'A-Za-z0-9_-' | cut -c -40)-$(cut -c -4 /proc/sys/kernel/random/uuid)
     set -- /dev/v4l/by-path/*-usb-*-video-index0
@@ -106,6 +110,26 @@ write_a_first_config() {
     sed -e '/^# Copy to/d' -e "s|^device_id = \"[^\"]*\"|device_id = \"$device\"|" -e "s|^source = .*|source = \"$1\"|" \
         "$checkout/firmware_config/config.example.toml" > $config
     say "Wrote $config for the device $device and the camera $1"
+}
+
+wants_the_page_on_the_network() {
+    case ${PAGE:-} in
+        network) return 0 ;;
+        local) return 1 ;;
+    esac
+    [ "$first_time" ] && [ -t 0 ] || return 1
+    printf 'Put the page on this network, with a password, so that a phone can do the rest? [y/N] '
+    read -r answer && case $answer in [Yy]*) true ;; *) false ;; esac
+}
+
+set_up_the_page() {
+    # The page replaces the config as a whole, which takes the folder too. Other files in it keep their owners.
+    chown --no-dereference stomata: "$(dirname $config)" $config
+    if wants_the_page_on_the_network; then
+        page=$(runuser -u stomata -- "$venv/bin/python" -I -m agent.settings.network $config)
+    else
+        page="Which machines may reach the page is unchanged; \`sudo PAGE=network $0\` opens it to a phone"
+    fi
 }
 
 install_the_service() {
@@ -131,6 +155,8 @@ fi
 say "Installing into $venv"
 install_the_program
 write_a_first_config
+set_up_the_page
 install_the_service
 [ ! -e $release ] || say "$("$venv/bin/python" -m agent.doctor.runtime)"
 say "Installed. \`sudo stomata doctor\` checks the camera, the broker and the accelerator"
+say "$page"

@@ -13,7 +13,13 @@ const [selector, done] = arguments;
 const look = () =>
   requestAnimationFrame(() => (document.querySelector(selector) ? done(performance.now() / 1000) : look()));
 look();"""
-VIEWS = {"now": ".now .picture g", "history": ".chart canvas", "teach": ".crop img", "setup": ".setup .facts"}
+VIEWS = {
+    "now": ".now .picture g",
+    "history": ".chart canvas",
+    "teach": ".crop img",
+    "setup": ".setup .facts",
+    "settings": ".step i",
+}
 
 
 def time_api(page: Client) -> None:
@@ -21,6 +27,7 @@ def time_api(page: Client) -> None:
     paths = [
         *(f"cameras/leaf-1/history?range={name}" for name in ("day", "week", "season")),
         *("now", f"readings/{reading}", f"readings/{reading}/tracks/1", "cameras/leaf-1/to-label", "teaching"),
+        *("cameras/leaf-1/report", "cameras/leaf-1/guide", "settings"),
     ]
     others = [f"/api/readings/{reading}/picture.jpg?box=100,100,160,140", "/metrics"]
     row("The slowest API call", max(*(timed(page.get, path) for path in paths), *(timed(page.ask, p) for p in others)))

@@ -2,22 +2,27 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import TimeoutError as FutureTimeout
 from typing import TYPE_CHECKING, TypeVar
+from uuid import uuid4
 
 from agent.camera.capture import CameraDriver
-from agent.config import Config
+from agent.config import Camera, Config
 from agent.core.clock import Clock
+from agent.core.errors import StomataError
 
 if TYPE_CHECKING:
     from agent.worker.client import Worker
 
 T = TypeVar("T")
 
+TRY_OUT_S = 45.0
+
 
 class Cameras:
     def __init__(self, config: Config, worker: "Worker", clock: Clock) -> None:
         self.drivers = {camera.id: CameraDriver(camera, worker, clock, config.zone) for camera in config.cameras}
-        self._worker = worker
+        self._worker, self._clock, self._zone = worker, clock, config.zone
         self._thread = ThreadPoolExecutor(1, "measuring")
 
     def between_captures(self, job: Callable[[], T], previewed: str | None = None) -> "Future[T]":
@@ -28,6 +33,16 @@ class Cameras:
             return job()
 
         return self._thread.submit(alone)
+
+    def try_out(self, camera: Camera) -> None:
+        """From the page's threads: takes one frame with a camera that is not yet in the config, and no lamp."""
+        stranger = camera.model_copy(update={"id": uuid4().hex, "lamp": None, "reset_command": None})
+        job = self.between_captures(CameraDriver(stranger, self._worker, self._clock, self._zone).capture)
+        try:
+            job.result(TRY_OUT_S)
+        except FutureTimeout:
+            job.cancel()
+            raise StomataError("The camera is busy. Try again in a moment") from None
 
     def lamps_off(self) -> None:
         for driver in self.drivers.values():

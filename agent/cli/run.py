@@ -13,15 +13,14 @@ def run(config: ConfigFile = DEFAULT_CONFIG) -> None:
     import logging
     import os
 
-    from agent.config import load_config
-    from agent.daemon.wiring import Daemon
+    from agent.daemon.service import Service
 
     stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
     logging.basicConfig(format=f"{stamp}%(levelname)s %(message)s")
     logging.getLogger("agent").setLevel(logging.INFO)
-    daemon = Daemon(load_config(config))
-    on_stop_signal(daemon.stop)
-    daemon.run()
+    service = Service(config)
+    on_stop_signal(service.stop)
+    service.run()
 
 
 def on_stop_signal(stop: Callable[[], None]) -> None:

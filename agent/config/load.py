@@ -16,19 +16,28 @@ MAX_BYTES = 1_000_000
 
 
 def load_config(path: Path) -> Config:
+    return parse_config(read_config(path), path)
+
+
+def read_config(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise StomataError(f"{path} is over 1 MB, too large for a config file")
-        return Config.model_validate(tomli.loads(data.decode("utf-8-sig")), context={"folder": path.absolute().parent})
+        return data.decode("utf-8-sig")
     except OSError as error:
         raise StomataError(f"Cannot read the config file {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise StomataError(f"{path} is not UTF-8 text; save it with that encoding") from error
+
+
+def parse_config(text: str, path: Path, called: str | None = None) -> Config:
+    try:
+        return Config.model_validate(tomli.loads(text), context={"folder": path.absolute().parent})
     except ValidationError as error:
         problems = "".join(f"\n  {_key(problem)}: {_cause(problem)}" for problem in error.errors())
-        raise StomataError(f"{path} needs correcting:{problems}") from error
+        raise StomataError(f"{called or path} needs correcting:{problems}") from error
     except (ValueError, RecursionError) as error:
         raise StomataError(f"{path} is not valid TOML: {error}{_line_of(error)}") from error
 

@@ -18,6 +18,7 @@ INTRODUCTION = """\
 <!-- Generated from agent/config/ by `make docs`. -->
 
 One TOML file, given with `--config` (default `/etc/stomata/config.toml`) and read at start.
+The page's [Settings](settings.md) edit the same file, and apply it at once.
 [firmware_config/config.example.toml](../firmware_config/config.example.toml) is a starting point.
 Unknown keys are errors, and all errors are reported together.
 

@@ -24,7 +24,7 @@ class Loop:
         self.parts: list[Part] = []
         self._clock = clock
         self._inbox: SimpleQueue[Callable[[], object]] = SimpleQueue()  # safe in signal handlers
-        self._stopping = False
+        self._stopping = self.started = False
         self.failure: tuple[str, float] | None = None  # the latest of any part or job, and when it came
 
     def submit(self, job: Callable[[], T]) -> "Future[T]":
@@ -73,6 +73,7 @@ class Loop:
             for part in self.parts:
                 part.start()
                 started.append(part)
+            self.started = True
             while not self._stopping:
                 self.each(methodcaller("tick"))
                 if any(part.busy for part in self.parts):

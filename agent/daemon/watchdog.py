@@ -23,8 +23,8 @@ def notify(state: str) -> None:
 class Watchdog(Part):
     """Fed from the main loop, and only while no capture is overdue."""
 
-    def __init__(self, overdue: Callable[[], bool]) -> None:
-        self._overdue = overdue
+    def __init__(self, overdue: Callable[[], bool], restarting: Callable[[], bool]) -> None:
+        self._overdue, self._restarting = overdue, restarting
         self._every_s = float(os.environ.get("WATCHDOG_USEC") or inf) / 1e6 / 4
         self._next = -inf
 
@@ -44,4 +44,4 @@ class Watchdog(Part):
         return self._next - time.monotonic()
 
     def stop(self) -> None:
-        notify("STOPPING=1")
+        notify("WATCHDOG=1" if self._restarting() else "STOPPING=1")  # the process outlives a restart

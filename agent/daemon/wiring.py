@@ -1,6 +1,6 @@
 """The only place where the parts are wired together."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from operator import methodcaller
 from uuid import uuid4
 
@@ -28,9 +28,13 @@ from agent.mqtt.duplicates import DuplicateDetector
 from agent.mqtt.home_assistant import HomeAssistant
 from agent.mqtt.link import Link
 from agent.mqtt.sensors import ClimateSensors
+from agent.mqtt.survey import Survey
 from agent.notify.post import Post
+from agent.settings.editor import Editor
+from agent.settings.file import ConfigFile
 from agent.storage.data_dir import sole_use_of
 from agent.storage.pictures import Pictures
+from agent.storage.readonly import HistoryError
 from agent.storage.retention import Retention
 from agent.storage.store import History
 from agent.teaching.jobs import TeachingJobs
@@ -44,8 +48,15 @@ from agent.worker.process import WorkerProcess
 
 
 class Daemon:
-    def __init__(self, config: Config, clock: Clock | None = None, process: WorkerProcess | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        clock: Clock | None = None,
+        process: WorkerProcess | None = None,
+        file: ConfigFile | None = None,
+    ) -> None:
         clock = clock or Clock()
+        self.restarting = False
         names = [camera.id for camera in config.cameras]
         password = page_password(config.web)
         with ExitStack() as resources:
@@ -77,6 +88,7 @@ class Daemon:
             teaching = TeachingJobs(teacher, loop, history, cameras.between_captures, advising.check_labels)
             preview = Preview(clock, history, cameras)
             self.health = Health(config.device_id, loop, clock, link, history.outbox, pictures)
+            resources.callback((survey := Survey(config.mqtt)).stop)
             backend = Backend(
                 config,
                 clock,
@@ -85,6 +97,11 @@ class Daemon:
                 preview,
                 scales,
                 teaching,
+                post,
+                survey,
+                editor=Editor(file, cameras, self._apply_settings) if file else None,
+                connected=lambda: link.connected,
+                climate=lambda: sensors.climate,
                 obey=self.commands.obey,
                 leaf=leaves.current,
                 interval_s=lambda: timetable.interval_s,
@@ -106,7 +123,7 @@ class Daemon:
             # What reports on the others comes last.
             reporting = Reporting(config, clock, history, link, post, lambda: timetable.interval_s)
             loop.parts += [reporting, Notifying(config, clock, history, alerts, post), post]
-            loop.parts += [self.health, Watchdog(lambda: self.scheduler.overdue)]
+            loop.parts += [self.health, Watchdog(lambda: self.scheduler.overdue, lambda: self.restarting)]
             self._resources = resources.pop_all()
 
     def run(self) -> None:
@@ -118,6 +135,12 @@ class Daemon:
 
     def stop(self) -> None:
         self.loop.stop()
+
+    def _apply_settings(self, keys: list[str]) -> None:
+        with suppress(HistoryError):
+            self.history.add_event("settings_saved", ", ".join(keys))
+        self.restarting = True
+        self.stop()
 
 
 def _installation_id(history: History) -> str:

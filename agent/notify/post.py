@@ -79,6 +79,13 @@ class Post(Part):
                 self._attempts[channel.id] = _Attempts()
         self._save()
 
+    def welcome(self, url: str) -> None:
+        """A message has just reached this new address."""
+        self.reread()
+        self._proven.add(Channel(0, url).id)
+        with suppress(HistoryError):
+            self._saved_proven.save(sorted(self._proven))
+
     def report(self) -> list[Record]:
         return [
             {

@@ -16,6 +16,7 @@ ABOUT: dict[str, tuple[str, str]] = {
     "clock_untrusted": ("The clock is wrong", "Connect the device to a network with a time server."),
     "history_damaged": ("The history was damaged", "Restore a backup, and consider replacing the card."),
     "notify_fault": ("Notifications are not getting through", "Check the network, and the addresses in Settings."),
+    "settings_undone": ("New settings were undone", "Measuring goes on with the settings from before."),
     "test_alert": ("Test alert", "There is nothing to do."),
     "no_reading": ("No usable readings", ""),
     "trust_lost": ("Advice has stopped", "Check the leaf and the focus on the page."),

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from agent.camera.preview import PreviewEnded
 from agent.core.errors import StomataError
 from agent.storage.readonly import HistoryError
-from agent.web import actions, api, downloads, monitoring
+from agent.web import actions, api, downloads, monitoring, settings
 from agent.web.backend import Backend
 from agent.web.guard import Guard
 from agent.web.once import Once
@@ -28,7 +28,7 @@ def create_app(backend: Backend, password: str | None, secret: str) -> Flask:
     Guard(app, backend.config.web, password, secret)
     Once(app)
     app.get("/", endpoint="index")(_index)
-    for module in (api, actions, downloads, monitoring):
+    for module in (api, actions, downloads, monitoring, settings):
         app.register_blueprint(module.routes)
     for kind in (HTTPException, StomataError, ValidationError, FutureTimeout, CancelledError):
         app.register_error_handler(kind, _explain)

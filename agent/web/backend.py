@@ -11,12 +11,16 @@ from flask import abort, current_app
 from werkzeug.local import LocalProxy
 
 from agent.advice.message import Advice
+from agent.advice.values import Climate
 from agent.camera.preview import Preview
 from agent.camera.scales import Scales
 from agent.config import Camera, Config
 from agent.core.clock import Clock
 from agent.core.command import Command
 from agent.core.part import Dispatcher
+from agent.mqtt.survey import Survey
+from agent.notify.post import Post
+from agent.settings.editor import Editor
 from agent.storage import frames
 from agent.storage.readonly import Record, open_read_only
 from agent.storage.store import History
@@ -37,10 +41,15 @@ class Backend:
     preview: Preview
     scales: Scales
     teaching: TeachingJobs
+    post: Post  # use it on the loop
+    survey: Survey
+    editor: Editor | None  # None without a config file
+    connected: Callable[[], bool]  # to the broker
     obey: Callable[[Command], None]
     leaf: Callable[[str], str]  # the one that a camera looks at
     interval_s: Callable[[], float]  # between captures
-    health: Callable[[], dict[str, Any]]  # this and the next two run on the loop
+    health: Callable[[], dict[str, Any]]  # this and the next three run on the loop
+    climate: Callable[[], Climate]
     advice: Callable[[], Advice | None]
     stalled: Callable[[], bool]
 

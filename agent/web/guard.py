@@ -10,7 +10,7 @@ from datetime import timedelta
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, abort, request, session
+from flask import Flask, Response, abort, current_app, request, session
 from pydantic import BaseModel
 
 from agent.config import Web
@@ -40,6 +40,7 @@ class Guard:
         self._lock = threading.Lock()
         app.secret_key = hmac.digest(secret.encode(), (password or "").encode(), "sha256")  # a new one logs all out
         app.config.update(
+            HAS_PASSWORD=password is not None,
             # Browsers share cookies between the ports of a host, so each device names its own.
             SESSION_COOKIE_NAME=f"stomata-{hmac.digest(secret.encode(), b'cookie', 'sha256').hex()[:8]}",
             SESSION_COOKIE_SAMESITE="Strict",
@@ -84,6 +85,10 @@ class Guard:
             if not hmac.compare_digest(given.encode(), (self._password or "").encode()):
                 self._failures.append((caller, now))
                 abort(401, "That is not the password")
+
+
+def has_password() -> bool:
+    return current_app.config["HAS_PASSWORD"]
 
 
 def logged_in() -> bool:

@@ -17,7 +17,7 @@ class Once:
         app.after_request(self._remember)
 
     def _recall(self) -> Response | None:
-        if request.blueprint != "actions" or not (key := request.headers.get("Idempotency-Key", "")[:64]):
+        if not request.path.startswith("/actions/") or not (key := request.headers.get("Idempotency-Key", "")[:64]):
             return None
         with self._lock:
             if key in self._answers:

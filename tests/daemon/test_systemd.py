@@ -37,6 +37,15 @@ def test_it_is_ready_and_alive_with_no_broker_no_camera_and_a_model_still_buildi
     assert "is not connected" in rig.reading(1)["fault"]
 
 
+def test_systemd_is_not_told_of_a_stop_when_new_settings_are_applied(systemd, rig):
+    rig.start()
+    assert systemd.recv(64) == b"READY=1"
+    drain(systemd)
+    rig.daemon._apply_settings([])
+    rig.stop()
+    assert set(drain(systemd)) == {b"WATCHDOG=1"}
+
+
 def test_the_watchdog_starves_while_a_capture_is_overdue(systemd, rig, caplog):
     rig.start().reading(1)
     released = threading.Event()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -152,6 +153,32 @@ def test_installing_again_keeps_the_config_and_the_data(guest):
     assert guest.run("cat /etc/stomata/config.toml") == CONFIG.strip()
     assert sql(guest, "SELECT id FROM readings")[: len(before)] == before
     assert next_reading(guest, "camera = 'drawn'")["status"] == "ok"
+
+
+def ask_the_page(guest, path, body=None, check=True):
+    script = f"""
+import urllib.request as web
+password = open("/etc/stomata/web-password").read().strip()
+headers = {{"Authorization": "Bearer " + password, "Content-Type": "application/json"}}
+request = web.Request("http://127.0.0.1:18080/{path}", {body and json.dumps(body).encode()}, headers)
+print(web.urlopen(request).read().decode())
+"""
+    return guest.run(f"python3 -c {shlex.quote(script)}", check=check)
+
+
+def test_the_hardened_unit_saves_and_applies_a_setting(guest):
+    assert "Its password is" in guest.run("PAGE=network /srv/checkout/install.sh")
+    process = unit(guest, "MainPID")
+    ask_the_page(guest, "actions/settings", {"values": {"crop.name": "basil"}})
+    assert "basil" in guest.run("cat /etc/stomata/config.toml")
+    assert "basil" not in guest.run("cat /etc/stomata/config.toml.last-good")
+    guest.until(lambda: '"crop.name":"basil"' in ask_the_page(guest, "api/settings", check=False))
+    assert next_reading(guest, "camera = 'drawn'")["status"] == "ok"
+    assert (unit(guest, "MainPID"), unit(guest, "ActiveState")) == (process, "active")
+    assert guest.run("stat -c %U:%a /etc/stomata/mqtt-password /etc/stomata/web-password").split() == [
+        "root:600",
+        "stomata:600",
+    ]
 
 
 def test_it_starts_on_a_full_disk_and_says_so(guest):

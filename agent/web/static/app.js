@@ -3,6 +3,7 @@ import { html, render, useEffect, useState } from "./vendor/htm-preact.js";
 import { History } from "./history/view.js";
 import { Status } from "./now/condition.js";
 import { Now } from "./now/view.js";
+import { Settings, Unfinished } from "./settings/view.js";
 import { Setup } from "./setup/view.js";
 import { post, refresh, useApi } from "./shared/api.js";
 import { Form } from "./shared/controls.js";
@@ -14,7 +15,7 @@ import { useUnsaved } from "./teach/labels.js";
 import { Teach } from "./teach/view.js";
 
 // Each is given the device's `state`, the chosen `camera`, and the `place` in the address.
-const VIEWS = { now: ["Now", Now], history: ["History", History], teach: ["Teach", Teach], setup: ["Set-up", Setup] };
+const VIEWS = { now: ["Now", Now], history: ["History", History], teach: ["Teach", Teach], setup: ["Set-up", Setup], settings: ["Settings", Settings] };
 const POLL_S = 3;
 const SILENT_S = 8;
 
@@ -43,11 +44,13 @@ function useDevice() {
   const answer = useApi("now", { every: POLL_S });
   const [, tick] = useState();
   useEffect(() => void setInterval(() => tick({}), 1000), []);
+  const [applying, setApplying] = useState(false); // new settings, which silence it for a moment
+  useEffect(() => addEventListener("applying", (event) => setApplying(event.detail)), []);
   const { data, error, received } = answer;
   if (!data) return answer;
   const silence = (Date.now() - received) / 1000;
   const at = new Date(Date.parse(data.at) + 1000 * silence).toISOString();
-  return { error, data: { ...data, at, heard: data.at, silence, offline: Boolean(error) || silence > SILENT_S } };
+  return { error, data: { ...data, at, heard: data.at, silence, offline: !applying && (Boolean(error) || silence > SILENT_S) } };
 }
 
 function Header({ state, camera, view, error }) {
@@ -88,7 +91,10 @@ function App() {
   const camera = state.cameras.find(({ id }) => id === place.camera) ?? state.cameras[0];
   return html`
     <${Header} state=${state} camera=${camera} view=${view} error=${error} />
-    <main class=${view}><${VIEWS[view][1]} key=${camera.id} state=${state} camera=${camera} place=${place} /></main>
+    <main class=${view}>
+      ${["now", "setup"].includes(view) && html`<${Unfinished} camera=${camera} />`}
+      <${VIEWS[view][1]} key=${camera.id} state=${state} camera=${camera} place=${place} />
+    </main>
     ${place.film && html`<${FilmStrip} place=${place} />`}`;
 }
 

@@ -6,6 +6,7 @@ const ICONS = {
   history: "M3 4v16h18M7 15l4-6 4 4 5-7",
   teach: "M2 9l10-5 10 5-10 5zm4 2.5V17q6 4.5 12 0v-5.5",
   setup: "M4 8V4h4m8 0h4v4m0 8v4h-4m-8 0H4v-4m8-7a3 3 0 100 6 3 3 0 000-6z",
+  settings: "M4 7h9m4 0h3M4 17h3m4 0h9M15 5a2 2 0 100 4 2 2 0 000-4zM9 15a2 2 0 100 4 2 2 0 000-4z",
   back: "M15 5l-7 7 7 7",
   on: "M9 5l7 7-7 7",
   close: "M6 6l12 12M18 6L6 18",
