@@ -1,6 +1,6 @@
 """Times the analysis of decoded frames, beside YOLOv8s's network alone, and compares their peak memory.
 
-python benchmarks/speed.py DATA [yolov8s.onnx]              # DATA holds val/
+python benchmarks/speed.py DATA [yolov8s.onnx]              # DATA holds val/ and unseen/
 yolo export model=yolov8s.yaml format=onnx imgsz=480,640    # Ultralytics; random weights time the same
 """
 
@@ -11,11 +11,13 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import fmean
 
 import numpy as np
 
 ROUNDS = 20
+DAY = 144  # frames, at the default pace
+LIVING = "wheat-live", "broadleaf-live"
 YOLO = "YOLOv8s, 640×480, network alone"
 
 
@@ -32,6 +34,16 @@ def our_jobs(frames: list[np.ndarray], scale_known: bool) -> list[Callable]:
 
     analyser = Analyser(provider="cpu")
     return [partial(analyser.analyse, f, analyser.analyse(f).stoma_px if scale_known else None) for f in frames]
+
+
+def followed_jobs(frame: np.ndarray) -> list[Callable]:
+    """The next frames of a leaf that drifts in changing light. Their mean includes the searches that fall due."""
+    from agent.vision.analyser import Analyser
+    from agent.vision.following import FollowedLeaf
+    from tests.support.living import disturbed
+
+    leaf, rng = FollowedLeaf(Analyser(provider="cpu")), np.random.default_rng(0)
+    return [partial(leaf.analyse, disturbed(frame, rng, drift=0.003, degrees=0.2)) for _ in range(DAY // ROUNDS)]
 
 
 def milliseconds(job: Callable) -> float:
@@ -59,19 +71,23 @@ if __name__ == "__main__":
     frames = [read_image(path) for path in find_images([Path(sys.argv[1], "val/arabidopsis-imprint")])]
     yolo = sys.argv[2] if len(sys.argv) > 2 else None
     cases = {YOLO: yolo_jobs(yolo)} if yolo else {}
-    cases["real 1248×928, scale known"] = our_jobs(frames, scale_known=True)
-    cases["real 1248×928, scale unknown"] = our_jobs(frames, scale_known=False)
-    for size, length in (((640, 480), 40), ((1248, 928), 100), ((3840, 2400), 200), ((3840, 2400), 50)):
+    living = [read_image(path) for path in find_images([Path(sys.argv[1], "unseen", name) for name in LIVING])]
+    cases["followed: living wheat, 1104×828"] = followed_jobs(living[0])
+    cases["followed: living broadleaf, 1600×1200"] = followed_jobs(living[2])
+    cases["followed: imprint, 1248×928"] = followed_jobs(frames[0])
+    cases["alone: four living leaves"] = our_jobs(living, scale_known=False)
+    cases["alone: imprints, 1248×928"] = our_jobs(frames[:4], scale_known=False)
+    for size, length in (((1248, 928), 64), ((3840, 2400), 200), ((3840, 2400), 50)):
         leaf = Leaf(1, size, Specimen(stoma_px=length))
-        name = f"drawn {size[0]}×{size[1]}, {len(leaf.sites)} stomata of {length} px"
-        cases[name] = our_jobs([leaf.photograph(0.5)] * 2, scale_known=True)
+        name = f"followed: drawn {size[0]}×{size[1]}, {len(leaf.sites)} stomata of {length} px"
+        cases[name] = followed_jobs(leaf.photograph(0.5))
     times: dict[str, list[float]] = {name: [] for name in cases}
     for _ in range(ROUNDS):  # in turns, so that a busy moment slows all alike
         for name, jobs in cases.items():
             times[name] += map(milliseconds, jobs)
     for name, taken in times.items():
-        lead = f"  {median(times[YOLO]) / median(taken):5.1f}×" if yolo else ""
-        print(f"{name:45} {median(taken):7.1f} ms{lead}")
+        lead = f"  {fmean(times[YOLO]) / fmean(taken):5.1f}×" if yolo else ""
+        print(f"{name:55} {fmean(taken):7.1f} ms{lead}")
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         for model in [None, yolo] if yolo else [None]:
             name = "YOLOv8s" if model else "ours"

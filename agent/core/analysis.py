@@ -1,7 +1,7 @@
 """What was seen in one frame. Plain values, so that every part can share them without importing OpenCV."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import Enum
 from math import sqrt
 from statistics import fmean
@@ -108,6 +108,10 @@ class Analysis:
     density_per_px2: float | None = None  # wherever the stomata could be counted
     following: Following = Following()
     openness_error: float | None = None  # one standard error of `mean_openness`
+
+    def refused(self, status: Status) -> "Analysis":
+        """With what was found, but no figure that could be acted on."""
+        return replace(self, status=status, density_per_px2=None, following=Following(), openness_error=None)
 
     def count(self, *states: State) -> int:
         return sum(stoma.state in states for stoma in self.stomata)

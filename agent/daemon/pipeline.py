@@ -1,7 +1,5 @@
 """The path of one frame, from the shutter to the outbox."""
 
-from dataclasses import replace
-
 from agent.advice.values import Climate
 from agent.camera.capture import FROZEN, CameraDriver, CameraFault
 from agent.core.analysis import Analysis, Status
@@ -37,7 +35,7 @@ class Pipeline:
         if fault and self._worker.process.stopping:  # the daemon cut it short, and nothing is wrong
             return None
         if frame and frame.frozen and not fault:
-            analysed, fault = Analysed(replace(analysed.analysis, status=Status.FROZEN)), FROZEN
+            analysed, fault = Analysed(analysed.analysis.refused(Status.FROZEN), None, analysed.leaf_map), FROZEN
 
         # Follow: keep the map for the next frame, and begin a new leaf if this one has slipped.
         leaf_id = self._leaves.follow(camera, leaf_id, analysed)

@@ -62,9 +62,7 @@ def reanalyse(
 
 def _regraded(old: Reading, analysis: Analysis, analyser: Analyser, data_dir: Path) -> Reading:
     if old.status is Status.FROZEN:  # no model can see that in one frame
-        analysis = Analysis(
-            Status.FROZEN, analysis.stomata, brightness=analysis.brightness, sharpness=analysis.sharpness
-        )
+        analysis = analysis.refused(Status.FROZEN)
     conditions = [old.series_id, analyser.model_hash, analyser.min_score, analyser.min_readable]
     um_per_px = old.um_per_px
     if not um_per_px and old.density_per_mm2:  # the first release stored the scale only in this form

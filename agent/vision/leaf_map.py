@@ -1,8 +1,11 @@
 """Where the stomata of one leaf are. It says where to look, and holds nothing of how open they are now."""
 
+from cmath import phase, rect
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from agent.core.analysis import State, Stoma
@@ -36,7 +39,7 @@ class Site:
     def doubtful(self) -> bool:
         """The finder keeps missing it and the reader is unsure, or the reader is sure that it is none."""
         judged = self.searches >= TRIAL_SEARCHES and not self.confirmed
-        return judged and self.presence < (0.5 if self.mean_score < FAINT else ABSENT)
+        return judged and self.presence <= (0.5 if self.mean_score < FAINT else ABSENT)
 
 
 @dataclass
@@ -55,8 +58,8 @@ class LeafMap:
         for site in self.sites:
             x, y = a * site.x + b * site.y + right, c * site.x + d * site.y + down
             if abs(x / size[0] - 0.5) < 1 and abs(y / size[1] - 0.5) < 1:
-                angle = None if site.angle is None else site.angle + turn
-                sites.append(replace(site, x=x, y=y, angle=angle))
+                sites.append(there := copy(site))
+                there.x, there.y, there.angle = x, y, None if site.angle is None else site.angle + turn
         return LeafMap(self.next_track, sites)
 
     def merge(self, found: Detections, size: Sequence[int], stoma_px: float) -> dict[int, State | None]:
@@ -99,7 +102,7 @@ class LeafMap:
                 site.x += weight * (stoma.pore.x - site.x)
                 site.y += weight * (stoma.pore.y - site.y)
                 before = site.angle or 0.0
-                site.angle = before + weight * float(np.angle(axis**2 * np.exp(-2j * before))) / 2
+                site.angle = before + weight * phase(axis**2 * rect(1, -2 * before)) / 2
                 site.confirmed |= is_open and min(site.mean_score, presence) > 0.6
         self.sites = _apart([site for site in self.sites if not site.doubtful], 0.7 * SAME_STOMA * stoma_px)
 
@@ -107,18 +110,15 @@ class LeafMap:
 def as_detections(sites: Sequence[Site], states: Sequence[State | None] = ()) -> tuple[Detections, np.ndarray]:
     """With the axes of their pores, which are 0 where unknown."""
     boxes = [(s.x - s.width / 2, s.y - s.height / 2, s.x + s.width / 2, s.y + s.height / 2) for s in sites]
-    axes = np.array([0 if site.angle is None else np.exp(1j * site.angle) for site in sites], complex)
+    axes = np.array([0 if site.angle is None else rect(1, site.angle) for site in sites], complex)
     return Detections(np.reshape(boxes, (-1, 4)), np.array([site.best_score for site in sites]), tuple(states)), axes
 
 
 def _apart(sites: list[Site], least: float) -> list[Site]:
     """Two sites can close in on one pore. The older one stays."""
-    cells: dict[tuple[int, int], list[Site]] = {}
-    kept = []
-    for site in sites:
-        column, row = int(site.x // least), int(site.y // least)
-        near = (other for i in (-1, 0, 1) for j in (-1, 0, 1) for other in cells.get((column + i, row + j), ()))
-        if all(abs(complex(site.x - other.x, site.y - other.y)) >= least for other in near):
-            cells.setdefault((column, row), []).append(site)
-            kept.append(site)
-    return kept
+    if len(sites) < 2:
+        return sites
+    points = np.array([(site.x, site.y) for site in sites], np.float32)
+    distances, nearest = cv2.batchDistance(points, points, cv2.CV_32F, K=2)
+    doubled = np.asarray(((distances < least) & (nearest < np.arange(len(sites))[:, None])).any(1))
+    return [site for site, gone in zip(sites, doubled, strict=True) if not gone]

@@ -76,9 +76,10 @@ def _likeness(before: np.ndarray, after: np.ndarray, move: np.ndarray) -> float:
     shared = cv2.erode(moved, np.ones((3, 3))) >= 8  # which no thumbnail is below
     if shared.mean() < LEAST_OVERLAP:
         return 0.0
-    mask = shared.astype(np.float32)
+    mask = shared[::2, ::2].astype(np.float32)
     ours, theirs = (
-        np.stack([mask * part for part in cv2.spatialGradient(each)]).reshape(2, -1) for each in (moved, after)
+        np.stack([mask * part[::2, ::2] for part in cv2.spatialGradient(each)]).reshape(2, -1)
+        for each in (moved, after)
     )
     agreement, spread = ours @ theirs.T, ours @ ours.T + theirs @ theirs.T + np.eye(2)
     return float(np.linalg.eigvals(np.linalg.solve(spread, agreement + agreement.T)).real.min())

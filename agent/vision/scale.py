@@ -14,7 +14,7 @@ PIXEL_BUDGET = 400_000
 PROBE = (576, 768)  # working pixels looked at for each guess
 LIKELY = 0.3  # finds below this score say nothing about scale
 CONVINCING = 1.0  # the evidence of about three sure stomata
-BEYOND_DOUBT = 4.0  # so much is not found at a wrong scale
+BEYOND_DOUBT = 5.0  # so much is not found at a wrong scale
 SETTLED, DRIFTED = 1.12, 1.25  # how far off a new scale, and a remembered one, may be
 
 
@@ -32,11 +32,9 @@ def find_at_scale(
         finds, likely = look(remembered_px)
         if evidence(likely) >= CONVINCING and _within(DRIFTED, scale_of(likely), remembered_px):
             return finds, remembered_px
-    # Many fields end up at the zoom that fills the budget, and for those one look spares the search.
-    budget = _budget_zoom(frame)
-    _, likely = look(np.clip(WORKING_LENGTH / budget, SHORTEST_PX, LONGEST_PX))
-    suits = evidence(likely) >= BEYOND_DOUBT and zoom_for(frame, scale_of(likely)) == budget
-    length = scale_of(likely) if suits else _search(finder, frame)
+    # Most fields are near the zoom that fills the budget, and for those one look spares the search.
+    _, likely = look(np.clip(WORKING_LENGTH / _budget_zoom(frame), SHORTEST_PX, LONGEST_PX))
+    length = scale_of(likely) if evidence(likely) >= BEYOND_DOUBT else _search(finder, frame)
     for attempts_left in (2, 1, 0):
         finds, likely = look(length)
         if not attempts_left or not len(likely.scores) or _within(SETTLED, scale_of(likely), length):

@@ -1,3 +1,8 @@
+from statistics import fmean
+
+import pytest
+
+
 def tracks(rig, reading):
     return [row["track"] for row in rig.rows(f"SELECT track FROM stoma WHERE reading_seq = {reading['seq']}")]
 
@@ -37,3 +42,27 @@ def test_a_leaf_that_the_grower_changed_raises_no_alert(rig):
     rig.command("leaf_changed")
     assert len({rig.next_reading()["leaf_id"] for _ in range(3)}) == 1
     assert "leaf_moved" not in rig.alerts()
+
+
+def test_pores_are_stored_and_their_widest_outlives_a_restart_but_a_frozen_frame_gives_none(rig):
+    camera = {"um_per_px": 0.5}
+    rig.start(camera).reading(1)
+    for _ in range(4):
+        rig.next_reading()
+    rig.stop()
+    reading = rig.start(camera).reading(6)
+    assert reading["relative_opening"] == pytest.approx(1, abs=0.05)
+    pores = rig.rows(f"SELECT * FROM stomata WHERE reading_id = '{reading['id']}' AND state != 'unreadable'")
+    assert fmean(pore["pore_width_um"] for pore in pores) == pytest.approx(reading["mean_pore_width_um"], abs=0.01)
+    assert reading["mean_pore_width_um"] == pytest.approx(reading["mean_pore_width_px"] / 2, abs=0.01)
+    rig.breaks("camera-frozen")
+    frozen = [rig.next_reading() for _ in range(2)][-1]
+    assert (frozen["status"], frozen["relative_opening"], frozen["mean_pore_width_px"]) == ("frozen", None, None)
+
+
+def test_tracks_stay_on_their_stomata_when_the_worker_hangs(rig):
+    first = rig.start(model={"timeout": "5s"}).reading(1)
+    rig.breaks("model-hangs")
+    assert rig.next_reading()["status"] == "model_fault"
+    rig.mends("model-hangs")
+    assert tracks(rig, rig.next_reading())[: first["total"]] == tracks(rig, first)
