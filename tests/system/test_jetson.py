@@ -87,4 +87,4 @@ def test_it_says_what_the_installed_build_can_do(tmp_path, monkeypatch, librarie
 def test_no_later_rule_can_take_a_lamp_back_and_the_unit_may_hold_a_port_off():
     rules = (CHECKOUT / "firmware_config/udev/70-stomata.rules").read_text()
     assert 'GROUP:="stomata"' in rules and 'GROUP="' not in rules and 'MODE="' not in rules
-    assert "\nReadWritePaths=-/sys/devices\n" in (CHECKOUT / "systemd/stomata.service").read_text()
+    assert "\nReadWritePaths=-/etc/stomata -/sys/devices\n" in (CHECKOUT / "systemd/stomata.service").read_text()
