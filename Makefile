@@ -10,7 +10,7 @@ export PATH := $(PATH):/usr/sbin
 # Tests start hundreds of processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo bench test lint pytest test-training test-jetpack6 test-arm test-system test-node-red test-home-assistant docs mosquitto chromium
+.PHONY: demo bench test lint pytest test-training test-jetpack6 test-arm test-system test-node-red test-home-assistant docs mosquitto chromium prometheus
 
 demo: $(VENV)/.has-agent
 	$(BIN)/stomata demo
@@ -24,7 +24,7 @@ lint: $(VENV)/.has-test
 	$(BIN)/lint-imports
 
 # Three at a time suit two cores, since many tests wait for a daemon or a broker.
-pytest: $(VENV)/.has-test mosquitto chromium
+pytest: $(VENV)/.has-test mosquitto chromium prometheus
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest $(addprefix --ignore=,$(TORCH_TESTS)) --numprocesses=3 --dist=worksteal
 
 test-training: $(VENV)/.has-train
@@ -67,6 +67,9 @@ mosquitto:
 
 chromium:
 	@{ command -v chromium && command -v chromedriver; } > /dev/null || $(call apt_install,chromium chromium-driver)
+
+prometheus:
+	@{ command -v prometheus && command -v promtool; } > /dev/null || $(call apt_install,--no-install-recommends prometheus)
 
 apt_install = { $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qqy $(1); }
 
