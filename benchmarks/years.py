@@ -33,7 +33,8 @@ _IN_A_REPEAT = {
 }
 _STOMATA = f"""
 WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < {STOMATA})
-INSERT INTO stoma SELECT seq, i, 40.1 * i, 0.1, 40.1 * i + 40, 30.1, 0.9, 'mopen', 0.2, i
+INSERT INTO stoma (reading_seq, number, x1, y1, x2, y2, score, state, openness, track)
+SELECT seq, i, 40.1 * i, 0.1, 40.1 * i + 40, 30.1, 0.9, 'mopen', 0.2, i
 FROM reading CROSS JOIN n WHERE seq > :thinned OR run_s % 3600 = 0"""
 
 

@@ -10,6 +10,7 @@ from paho.mqtt.client import Client
 
 from benchmarks.unattended.site import Heard, Site, site
 from tests.support import eventually
+from tests.support.webhook import Webhook
 
 CAPTURES, IDLE_S = 30, 60
 
@@ -48,7 +49,8 @@ def run(here: Site, size: tuple[int, int], promised: bool) -> None:
     here.broker.start()
     heard = list[Heard]()
     client = here.subscribe(["stomata/+/+/reading"], heard.append)
-    agent = here.agent().start()
+    (here.folder / "urls").write_text((webhook := Webhook()).url)
+    agent = here.agent(extra='[notify]\nurls_file = "urls"\n').start()
     eventually(lambda: heard, 120)
     family = [agent.process, *agent.process.children(recursive=True)]
     for number in range(1, CAPTURES):
@@ -61,7 +63,13 @@ def run(here: Site, size: tuple[int, int], promised: bool) -> None:
         print(f"idle: {(idle := idle_pct(family, client)):.2f}% of a core")
     peak = (held := alone_mb(family)) + sum(map(released_mb, family))
     print(f"{size[0]}×{size[1]}, {heard[-1].payload['total']} stomata: PSS {held:.0f} MB, at most {peak:.0f} MB")
-    assert not promised or (peak <= 250 and idle < 0.5)
+    webhook.answers.clear()  # so that the sender stays to be measured
+    client.publish("stomata/bay-1/command", json.dumps({"action": "test_alert"}))
+    eventually(lambda: webhook.attempts, 120)
+    sending = alone_mb([agent.process, *agent.process.children(recursive=True)])
+    webhook.close()
+    print(f"while a notification is sent: PSS {sending:.0f} MB")
+    assert not promised or (max(peak, sending) <= 250 and idle < 0.5)
 
 
 if __name__ == "__main__":
