@@ -73,7 +73,7 @@ class Camera(Section):
     height: int | None = Field(default=None, ge=64, le=10_000)
     """Frame height in pixels."""
     pixel_format: Literal["MJPG", "YUYV"] = "MJPG"
-    """The format asked of the camera: `"MJPG"` or `"YUYV"`."""
+    """The format asked of the camera."""
     burst: int = Field(default=3, ge=1, le=30)
     """Frames taken once the exposure has settled, and more until two agree. The sharpest that agrees is kept."""
     settle_timeout: Duration = default("5s")
@@ -210,7 +210,7 @@ class Mqtt(Section):
     port: Port | None = None
     """Left out, 1883, or 8883 with `tls`."""
     protocol: Literal["5", "3.1.1"] = "5"
-    """Or `"3.1.1"`. Only version 5 tells the agent when the broker's access rules refuse a message."""
+    """Only version 5 tells the agent when the broker's access rules refuse a message."""
     username: str | None = None
     """The account at the broker."""
     password_file: FilePath | None = None

@@ -94,4 +94,5 @@ def test_the_shipped_examples_load(load):
 
 
 def test_the_reference_is_current():
+    assert "| `burst` | `3` | A whole number, at least 1 and at most 30 |" in reference()
     assert (ROOT / "docs/configuration.md").read_text() == reference(), "run `make docs`"

@@ -1,4 +1,4 @@
-"""Failures from docs/faults.md that span several parts, and a check that the page names real tests."""
+"""Failures from tests/field-failures.md that span several parts, and a check that the list names real tests."""
 
 import errno
 import re
@@ -125,8 +125,8 @@ def test_the_whole_daemon_steps_from_1970_to_today_with_at_most_one_extra_captur
     assert rig.next_reading()["clock_trusted"] == 1
 
 
-def test_the_manual_names_a_real_test_for_each_failure():
-    rows = re.findall(r"^\| (\d+) \|.*\|(.*)\|$", (ROOT / "docs/faults.md").read_text(), re.MULTILINE)
+def test_the_list_names_a_real_test_for_each_failure():
+    rows = re.findall(r"^\| (\d+) \|.*\|(.*)\|$", (ROOT / "tests/field-failures.md").read_text(), re.MULTILINE)
     assert [int(number) for number, _ in rows] == list(range(1, 26))
     tests = {
         name for file in ROOT.glob("tests/**/test_*.py") for name in re.findall(r"def (test_\w+)", file.read_text())
