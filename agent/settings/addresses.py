@@ -6,18 +6,18 @@ from pathlib import Path
 from agent.config.passwords import read_secret
 from agent.core.errors import StomataError
 from agent.notify.channels import read_channels
+from agent.notify.sending import PLUGINS
 from agent.storage.files import write_whole
 
 MOST = 10
-_SCHEMES = "ntfy", "ntfys", "tgram", "mailto", "mailtos", "json", "jsons", "pover", "gotify", "gotifys"
 _OPTIONS = "to", "from", "smtp", "user", "pass", "token", "auth", "mode", "priority"
 _OPTION = f"(?:{'|'.join(_OPTIONS)})=[^&;?]*"
 
 
 def check_address(url: str) -> None:
     """Its errors do not quote it."""
-    if not re.fullmatch(rf"(?:{'|'.join(_SCHEMES)})://\S{{1,1000}}", url) or not url.isprintable():
-        raise StomataError(f"An address has no spaces, and begins with one of {', '.join(f'{s}://' for s in _SCHEMES)}")
+    if not re.fullmatch(rf"(?:{'|'.join(PLUGINS)})://\S{{1,1000}}", url) or not url.isprintable():
+        raise StomataError(f"An address has no spaces, and begins with one of {', '.join(f'{s}://' for s in PLUGINS)}")
     if not re.fullmatch(rf"[^?]*(?:\?{_OPTION}(?:&{_OPTION})*)?", url):
         raise StomataError(f"On the page, an address can have only these options: {', '.join(_OPTIONS)}")
 

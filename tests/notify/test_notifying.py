@@ -4,6 +4,7 @@ import sys
 from contextlib import closing
 
 import pytest
+from apprise import Apprise
 
 from agent.advice.alerts import Kind
 from agent.config import Config
@@ -13,7 +14,9 @@ from agent.daemon.notifying import Notifying
 from agent.mqtt.link import Link
 from agent.notify.channels import read_channels
 from agent.notify.post import Notice, Post
+from agent.notify.sending import PLUGINS, service_for
 from agent.notify.words import ABOUT
+from agent.settings.addresses import check_address
 from tests.support import eventually
 from tests.support.manual import ROOT
 from tests.support.webhook import SECRET, Webhook
@@ -132,6 +135,25 @@ def test_a_test_alert_goes_everywhere_and_a_silent_server_holds_up_no_reading(ri
     webhook.answers.set()
     assert webhook.message(1)["title"] == "bay-1: Test alert"
     listener.awaits("alert", code="test_alert", state="cleared")
+
+
+def test_the_usual_services_are_understood_as_apprise_understands_them():
+    """None of them is sent to."""
+    rest = {
+        "ntfy": "ntfy.example.org/stomata-abc",
+        "tgram": "123456789:abcdefg_hijklmnop/-1001234",
+        "mailto": "mail.example.org?user=a%40example.org&pass=p%26q&from=a%40example.org&to=b%40example.org",
+        "json": "example.org/hook",
+        "pover": f"{'u' * 30}@{'t' * 30}",
+        "gotify": "example.org/token",
+    }
+    for scheme in PLUGINS:
+        check_address(url := f"{scheme}://{rest[scheme.removesuffix('s')]}")
+        ours, theirs = service_for(url), Apprise.instantiate(url)
+        assert (type(ours), ours.url_id()) == (type(theirs), theirs.url_id())
+    mail = service_for(f"mailtos://{rest['mailto']}")
+    assert (mail.smtp_host, mail.user, mail.password) == ("mail.example.org", "a@example.org", "p&q")
+    assert service_for("tgram://nonsense") is None and service_for("form://example.org/hook")
 
 
 def test_the_daemon_does_not_import_apprise():
