@@ -34,6 +34,7 @@ BENCHMARKS = {
     "pores": Benchmark(f"pores {DATA}", 3),
     "footprint": Benchmark("unattended.footprint", 2),
     "real-climate": Benchmark(f"advice.real_climate {DATA}/../climate-data", 1),
+    "stand-in": Benchmark("advice.stand_in", 1),
     "faults": Benchmark("advice.faults", 2.5),
     "trust": Benchmark("advice.trust", 7, long=True),
     "trial": Benchmark("advice.trial", 3, long=True),

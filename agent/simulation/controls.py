@@ -40,12 +40,14 @@ class Advice:
         self.advisor, self._photograph = Advisor(settings, {"leaf-1": "simulated"}, INTERVAL_S, zone), photograph
         self.alerts: list[Alert] = []
         self.trusted_at: float | None = None
+        self.limit_kpa: float | None = None
 
     def decide(self, climate: Climate, at: Moment) -> Offsets:
         if at.wall % INTERVAL_S == 0:
             self.advisor.observe(self._photograph(), climate, at)
         decision, alerts = self.advisor.decide(climate, at)
         self.alerts += alerts
+        self.limit_kpa = decision.limit_kpa
         if self.trusted_at is None and self.advisor.memory.cameras["leaf-1"].trust.ever:
             self.trusted_at = at.wall
         return decision.sent

@@ -100,6 +100,7 @@ class Season:
     steps: list[Step] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
     trusted_on_day: float | None = None
+    limit_kpa: float | None = None  # as last published
     trial: Trial | None = None
     fog_litres: float = 0.0
 
@@ -154,15 +155,15 @@ def _given(seed: int, days: int, model: LeafModel, fault: str, house: House, zon
     return found
 
 
-def run_season(scenario: Scenario) -> Season:
+def run_season(scenario: Scenario, microscope: Microscope | None = None) -> Season:
     seed, settings, control = scenario.seed, scenario.settings, scenario.control
     given = _given(seed, scenario.days, scenario.leaf_model, scenario.fault, scenario.house, scenario.zone)
     plant, house, season = Plant(seed, scenario.leaf_model), Greenhouse(), Season(given[0].outdoors.wall)
     controller = Controller(Setpoints(fog_below_pct=scenario.setpoint) if control == "fixed_rh" else Setpoints())
-    microscope, instruments = Microscope(seed, scenario.camera), Instruments(seed, scenario.fitted)
+    camera, instruments = microscope or Microscope(seed, scenario.camera), Instruments(seed, scenario.fitted)
     source: Advice | VpdRule | None = None
     if control in ("advice", "ignored"):
-        source = Advice(settings, scenario.zone, lambda: microscope.sample(plant.open_fraction, house.air, INTERVAL_S))
+        source = Advice(settings, scenario.zone, lambda: camera.sample(plant.open_fraction, house.air, INTERVAL_S))
     elif control == "vpd_rule":
         source = VpdRule(settings, scenario.zone, scenario.setpoint)
     offsets = NEUTRAL
@@ -187,5 +188,6 @@ def run_season(scenario: Scenario) -> Season:
     season.fog_litres = house.fog_litres
     if isinstance(source, Advice):
         season.alerts, season.trial = source.alerts, source.advisor.memory.modes.trial
+        season.limit_kpa = source.limit_kpa
         season.trusted_on_day = source.trusted_at and season.day_of(source.trusted_at)
     return season

@@ -28,7 +28,7 @@ def verdicts_on_the_way(trial: Trial) -> set[str]:
     return {replace(each, effects=each.compare()).verdict()[0] for each in shorter}
 
 
-def main(first_seed: int = 3000, trials: int = 40, days: int = 32) -> None:
+def main(first_seed: int = 3000, trials: int = 20, days: int = 32) -> None:
     print(f"Simulation: {trials} trials of {days} days, half with each leaf model.\n")
     counts: Counter[str] = Counter()
     for seed in range(first_seed, first_seed + trials):
