@@ -1,21 +1,19 @@
 """A query's rows as CSV or JSON lines, streamed. SQLite writes each line, in half the time that Python takes."""
 
-import re
 from collections.abc import Iterator
 
+from agent.core.spreadsheet import FORMULA_STARTS, QUOTED, escaped
 from agent.storage.readonly import Query
 
-_FORMULA_STARTS = "-=+@\t\r"
-_QUOTED = ',;\t"\r\n'  # spreadsheets split at semicolons and tabs too
 # The agent's own words, ids and times need no escaping, and to search every column would double the time.
 _FREE_TEXT = {"device", "camera", "fault", "text"}
-_CELL_OF_TEXT = f"iif({{0}} GLOB '[{_FORMULA_STARTS}]*' OR {{0}} GLOB '*[{_QUOTED}]*', escaped({{0}}), {{0}})"
+_CELL_OF_TEXT = f"iif({{0}} GLOB '[{FORMULA_STARTS}]*' OR {{0}} GLOB '*[{QUOTED}]*', escaped({{0}}), {{0}})"
 _ROWS_AT_ONCE = 1000
 
 
 def csv_chunks(query: Query) -> Iterator[str]:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    query.connection.create_function("escaped", 1, _escaped)
+    query.connection.create_function("escaped", 1, escaped)
     cells = [_CELL_OF_TEXT.format(name) if name in _FREE_TEXT else f'"{name}"' for name in query.columns]
     yield ",".join(query.columns) + "\n"
     yield from _lines(query, f"printf('{','.join(['%s'] * len(cells))}', {', '.join(cells)})")
@@ -30,8 +28,3 @@ def _lines(query: Query, line: str) -> Iterator[str]:
     cursor = query.select(line)
     while rows := cursor.fetchmany(_ROWS_AT_ONCE):
         yield "".join([f"{text}\n" for (text,) in rows])
-
-
-def _escaped(text: str) -> str:
-    text = f"'{text}" if text[0] in _FORMULA_STARTS else text
-    return '"' + text.replace('"', '""') + '"' if re.search(f"[{_QUOTED}]", text) else text

@@ -100,11 +100,13 @@ def decode_jpeg(jpeg: bytes) -> np.ndarray:
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
 
 
-def save_new_jpeg(jpeg: bytes, folder: Path, stem: str) -> None:
+def save_new(content: bytes, folder: Path, stem: str, suffix: str) -> Path:
+    """Overwrites nothing."""
     try:
-        free_name(folder, stem, ".jpg").write_bytes(jpeg)
+        (path := free_name(folder, stem, suffix)).write_bytes(content)
     except OSError as error:
         raise StomataError(f"{error.filename or folder}: {error.strerror}") from None
+    return path
 
 
 def resize(picture: np.ndarray, columns: int, rows: int) -> np.ndarray:

@@ -4,11 +4,13 @@ import re
 import struct
 import warnings
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 from agent.core.errors import StomataError
+from agent.vision.metadata import exif_date, tiff_clock, tiff_scale
 
 
 def _suffixes(names: str) -> frozenset[str]:
@@ -37,6 +39,9 @@ class Header:
     stored_size: tuple[int, int]
     orientation: int = 1  # as in EXIF
     index: int = 0  # among all that a TIFF holds, thumbnails included
+    um_per_px: float | None = None
+    taken_at: datetime | None = None
+    clock_s: float | None = None  # among the pages of its file
 
     @property
     def size(self) -> tuple[int, int]:
@@ -53,7 +58,7 @@ def find_images(paths: Iterable[Path], suffixes: Collection[str] = PICTURES | FO
             continue
         files = (file for file in path.rglob("*") if file.suffix.lower() in suffixes and not file.is_dir())
         shown = (file for file in files if not any(part[0] == "." for part in file.relative_to(path).parts))
-        found += sorted(shown, key=_natural_order)
+        found += sorted(shown, key=natural_order)
     return found
 
 
@@ -93,24 +98,27 @@ def free_name(folder: Path, stem: str, suffix: str) -> Path:
     return folder / (free + suffix)
 
 
-def _natural_order(path: Path) -> tuple[list[list[str | int]], Path]:
+def natural_order(path: Path) -> tuple[list[list[str | int]], Path]:
     """Puts leaf-2 before leaf-10."""
     names = (re.split("([0-9]+)", name.casefold()) for name in path.with_suffix("").parts)
     return [[int(piece) if n % 2 else piece for n, piece in enumerate(pieces)] for pieces in names], path
 
 
 def _header(path: Path) -> Header:
-    from PIL import Image, UnidentifiedImageError
+    from PIL import ExifTags, Image, UnidentifiedImageError
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             with Image.open(path, formats=["JPEG", "PNG", "BMP", "PPM", "WEBP", "JPEG2000"]) as picture:
+                # To look for EXIF that its header does not announce, Pillow would decode a whole PNG.
+                tags = picture.getexif().get_ifd(ExifTags.IFD.Exif) if "exif" in picture.info else {}
+                date = exif_date({ExifTags.TAGS.get(number, ""): value for number, value in tags.items()})
                 if picture.format in ("JPEG", "MPO"):
-                    return Header("JPEG", picture.size, picture.getexif().get(EXIF_ORIENTATION, 1))
+                    return Header("JPEG", picture.size, picture.getexif().get(EXIF_ORIENTATION, 1), taken_at=date)
                 if getattr(picture, "is_animated", False):
                     raise StomataError(f"{path}: an animation cannot be read; export it as a video or a TIFF")
-                return Header(str(picture.format), picture.size)
+                return Header(str(picture.format), picture.size, taken_at=date)
     except Image.DecompressionBombError:
         raise too_large(path) from None
     except UnidentifiedImageError:
@@ -129,11 +137,21 @@ def _tiff_headers(path: Path) -> list[Header]:
             tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
             whole = tiff.filehandle.read(tiff.tiff.offsetsize) == bytes(tiff.tiff.offsetsize)
             promised = (tiff.imagej_metadata or {}).get("images", 0)
+            scale = tiff_scale(tiff)
             headers = [
-                Header("TIFF", (page.imagewidth, page.imagelength), page.tags.valueof(EXIF_ORIENTATION, 1), index)
+                Header(
+                    "TIFF",
+                    (page.imagewidth, page.imagelength),
+                    page.tags.valueof(EXIF_ORIENTATION, 1),
+                    index,
+                    scale,
+                    exif_date(page.tags.valueof("ExifTag", {})),
+                )
                 for index, page in enumerate(pages)
                 if not (page.is_reduced or page.is_mask) or len(pages) == 1
             ]
+            if clock := tiff_clock(tiff, len(headers)):
+                headers = [replace(header, clock_s=second) for header, second in zip(headers, clock, strict=True)]
     except (tifffile.TiffFileError, struct.error, LookupError, TypeError):
         raise damaged(path) from None
     if not (headers and whole):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 from typing import NoReturn
@@ -23,6 +24,9 @@ class FileFrame:
     page: int | None  # from 1, in a file that holds several frames
     size: tuple[int, int]  # (0, 0) in a file that cannot be opened
     read: Callable[[], np.ndarray]  # upright 8-bit BGR, or a StomataError; any thread may call it
+    um_per_px: float | None = None
+    taken_at: datetime | None = None
+    clock_s: float | None = None  # among the frames of its file
 
     @property
     def name(self) -> str:
@@ -50,8 +54,11 @@ def _frames_of(file: Path) -> list[FileFrame]:
 
 
 def _pages(file: Path, headers: list[Header]) -> list[FileFrame]:
+    def frame(page: int | None, header: Header, read: Callable[[], np.ndarray]) -> FileFrame:
+        return FileFrame(file, page, header.size, read, header.um_per_px, header.taken_at, header.clock_s)
+
     if len(headers) == 1:
-        return [FileFrame(file, None, headers[0].size, lambda: eight_bit(read_pixels(file, headers[0])))]
+        return [frame(None, headers[0], lambda: eight_bit(read_pixels(file, headers[0])))]
 
     @cache
     def white() -> float:
@@ -69,12 +76,13 @@ def _pages(file: Path, headers: list[Header]) -> list[FileFrame]:
             raise StomataError(f"{error} (page {page})") from None
         return pixels if pixels.dtype == np.uint8 else eight_bit(pixels, max(white(), white_level(pixels)))
 
-    return [FileFrame(file, page, header.size, partial(read, page)) for page, header in enumerate(headers, 1)]
+    return [frame(page, header, partial(read, page)) for page, header in enumerate(headers, 1)]
 
 
 def _video_frames(file: Path) -> list[FileFrame]:
     video = VideoFile(file)
-    count, whole = video.measure()
+    clock, whole = video.measure()
+    count = len(clock)
 
     def read(page: int) -> np.ndarray:
         frame = video.read(page - 1)
@@ -84,7 +92,10 @@ def _video_frames(file: Path) -> list[FileFrame]:
             raise damaged(f"{file}, page {page}")
         return frame
 
-    frames = [FileFrame(file, n if count > 1 else None, video.size, partial(read, n)) for n in range(1, count + 1)]
+    frames = [
+        FileFrame(file, n if count > 1 else None, video.size, partial(read, n), clock_s=second)
+        for n, second in enumerate(clock, 1)
+    ]
     if not whole:
         frames.append(_unreadable(file, count + 1, f"{file}: the video is damaged or cut short after {count} frames"))
     return frames

@@ -1,6 +1,7 @@
 """Stacks of focal planes, as folders of pictures or as the pages of one file."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def stacked(planes: Iterable[FileFrame]) -> list[FileFrame]:
     for plane in {(plane.path, plane.page): plane for plane in planes}.values():
         alone = plane.page or plane.path.is_dir()
         stacks.setdefault(plane.path if alone else plane.path.parent, []).append(plane)
-    return [FileFrame(path, None, each[0].size, partial(_merged, path, each)) for path, each in stacks.items()]
+    return [replace(each[0], path=path, page=None, read=partial(_merged, path, each)) for path, each in stacks.items()]
 
 
 def _merged(stack: Path, planes: Sequence[FileFrame]) -> np.ndarray:

@@ -28,16 +28,16 @@ class VideoFile:
         if self.size[0] * self.size[1] > MAX_PIXELS:
             raise too_large(path)
 
-    def measure(self) -> tuple[int, bool]:
-        """How many frames it really has, and whether that is all of them."""
+    def measure(self) -> tuple[list[float], bool]:
+        """The second of each frame that it really has, and whether that is all of them."""
         self._rewind()
-        video, frames, reached = self._video, 0, 0.0
+        video, clock = self._video, []
         while video.grab():
-            frames += 1
-            reached = max(reached, frames, video.get(cv2.CAP_PROP_POS_MSEC) / 1000 * video.get(cv2.CAP_PROP_FPS) + 1)
+            clock.append(video.get(cv2.CAP_PROP_POS_MSEC) / 1000)
+        reached = max(len(clock), max(clock, default=0) * video.get(cv2.CAP_PROP_FPS) + 1)
         stated = video.get(cv2.CAP_PROP_FRAME_COUNT)
         video.release()
-        return frames, frames > 0 and reached + 1 >= WHOLE_SHARE * stated
+        return clock, bool(clock) and reached + 1 >= WHOLE_SHARE * stated
 
     def read(self, index: int) -> np.ndarray | None:
         """None past the end."""
