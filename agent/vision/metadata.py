@@ -1,5 +1,6 @@
 """What a picture file says of its scale and its time. Whatever is missing or makes no sense is None."""
 
+import struct
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -9,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
+    from PIL.Image import Image
     from tifffile import TiffFile
 
 # No inches or centimetres: ImageJ writes those when it has only passed on a DPI tag.
 MICROMETRES = {"nm": 0.001, "mm": 1000} | dict.fromkeys(("um", "µm", "μm", "\\u00b5m", "micron", "microns"), 1)
 SECONDS = {"ms": 0.001, "msec": 0.001, "s": 1, "sec": 1, "min": 60, "h": 3600, "hr": 3600, "hour": 3600}
 FINEST, COARSEST = 0.001, 20  # µm a pixel. Coarser shows no stoma, and is a DPI tag that a converter has dressed up
-NONSENSE = ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError
+NONSENSE = ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError, struct.error
 
 
 def exif_date(tags: Mapping[str, Any]) -> datetime | None:
@@ -27,6 +29,15 @@ def exif_date(tags: Mapping[str, Any]) -> datetime | None:
             date += timedelta(seconds=float("0." + tags["SubsecTimeOriginal"].strip("\0 ")))
         date = datetime.fromisoformat(date.isoformat() + tags["OffsetTimeOriginal"].strip("\0 "))
     return date
+
+
+def picture_date(picture: "Image") -> datetime | None:
+    from PIL.ExifTags import IFD, TAGS
+
+    with suppress(*NONSENSE):
+        if "exif" in picture.info:  # or Pillow would decode a whole PNG to look for it
+            return exif_date({TAGS.get(tag, ""): value for tag, value in picture.getexif().get_ifd(IFD.Exif).items()})
+    return None
 
 
 def tiff_scale(tiff: "TiffFile") -> float | None:

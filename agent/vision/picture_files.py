@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from agent.core.errors import StomataError
-from agent.vision.metadata import exif_date, tiff_clock, tiff_scale
+from agent.vision.metadata import exif_date, picture_date, tiff_clock, tiff_scale
 
 
 def _suffixes(names: str) -> frozenset[str]:
@@ -105,15 +105,13 @@ def natural_order(path: Path) -> tuple[list[list[str | int]], Path]:
 
 
 def _header(path: Path) -> Header:
-    from PIL import ExifTags, Image, UnidentifiedImageError
+    from PIL import Image, UnidentifiedImageError
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             with Image.open(path, formats=["JPEG", "PNG", "BMP", "PPM", "WEBP", "JPEG2000"]) as picture:
-                # To look for EXIF that its header does not announce, Pillow would decode a whole PNG.
-                tags = picture.getexif().get_ifd(ExifTags.IFD.Exif) if "exif" in picture.info else {}
-                date = exif_date({ExifTags.TAGS.get(number, ""): value for number, value in tags.items()})
+                date = picture_date(picture)
                 if picture.format in ("JPEG", "MPO"):
                     return Header("JPEG", picture.size, picture.getexif().get(EXIF_ORIENTATION, 1), taken_at=date)
                 if getattr(picture, "is_animated", False):

@@ -94,6 +94,14 @@ def test_a_camera_without_a_clock_gives_no_times(tmp_path, date):
     assert (seconds(frames_in(tmp_path), None), seconds(frames_in(tmp_path), 10)) == ([None, None], [0, 10])
 
 
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.parametrize("exif", [b"junk, and more of it", b"II*\0", b"II*\0\x08\0\0\0\1\0i\x87\2\0\2\0\0\0x\0\0\0"])
+def test_damaged_exif_costs_only_the_date(tmp_path, suffix, exif):
+    Image.fromarray(PAGES[0]).save(tmp_path / f"a.{suffix}", exif=b"Exif\0\0" + exif)
+    [frame] = frames_in(tmp_path)
+    assert (frame.taken_at, frame.read().shape) == (None, (32, 48, 3))
+
+
 def test_pictures_named_one_by_one_are_one_leaf(tmp_path):
     for number in 10, 9:
         dated(tmp_path / f"{number}.jpg", None)
