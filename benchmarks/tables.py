@@ -75,6 +75,7 @@ def kinetics(leaves: int = 6) -> None:
                 elif not row["track"]:
                     print(f"  leaf {seed} was declined: {row['declined']}")
         print(f"τ {tau} min, a frame every {every}: {len(errors)} fits on {leaves} leaves, {_spread(errors)}")
+        print(f"  within 15% on {sum(abs(error) <= 0.15 for error in errors)} leaves")
         print(f"  lag off by {max(lags, default=np.nan):.1f} min at most")
         print(f"  {len(of_pores)} of {pores} pores, {_spread(of_pores)}")
 
