@@ -42,7 +42,7 @@ class Verdict:
 
 
 TOO_EARLY = Verdict("it has not yet seen two days and nights")
-TOO_FEW_NIGHTS = Verdict("it has not seen two clear nights; if the lens fogs at night, ventilate it")
+TOO_FEW_NIGHTS = Verdict("it has seen too few clear nights; if the lens fogs at night, ventilate it")
 
 
 def assess(
@@ -61,8 +61,12 @@ def assess(
         return Verdict("it has too few usable readings in good light")
 
     leaves = [seen.where(seen.leaf == leaf) for leaf in np.unique(seen.leaf)]
-    differences = [swing for leaf in leaves for swing in _clear_swings(leaf, 0 if held else _without_glare(leaf))]
-    if len(differences) < (1 if held else 2):
+    unlit = [0.0 if held else _without_glare(leaf) for leaf in leaves]
+    # Under the sun, a leaf that was seen through no evening has nothing by which to judge its nights.
+    judged = [(leaf, sharp) for leaf, sharp in zip(leaves, unlit, strict=True) if sharp or not any(unlit)]
+    differences = [swing for leaf, sharp in judged for swing in _clear_swings(leaf, sharp)]
+    most_nights = max(2, round(0.6 * (points[-1].at - points[0].at) / DAY))  # a few could be luck
+    if len(differences) < (1 if held else most_nights):
         return TOO_FEW_NIGHTS
     difference = float(np.quantile(differences, 0.5 if held else 0.25))
     if difference < (0.1 if held else 0.2):

@@ -13,7 +13,6 @@ from agent.simulation.season import Control, Figures, Scenario, mean_of, run_sea
 SWEEPS: dict[Control, Sequence[float]] = {
     "fixed_rh": range(30, 93),
     "fixed_vpd": [round(2.46 - 0.03 * step, 2) for step in range(63)],
-    "vpd_rule": [round(2.0 - 0.1 * step, 1) for step in range(9)],
 }
 
 

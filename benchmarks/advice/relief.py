@@ -8,7 +8,7 @@ from agent.config.growing import Limits
 from agent.simulation.cameras import Installation
 from agent.simulation.plant import LEAF_MODELS
 from agent.simulation.season import Figures, Scenario, mean_of, run_season
-from agent.simulation.yardstick import at_water, same_water
+from agent.simulation.yardstick import same_water
 
 CASES = {
     "advice": Scenario(),
@@ -39,12 +39,11 @@ def main(first_seed: int = 3000, plants: int = 20, days: int = 30) -> None:
     for model in LEAF_MODELS:
         plain = [Scenario(seed, days, model) for seed in range(first_seed, first_seed + plants)]
         print_row(model, "fog below 50%", _mean([replace(plant, control="fixed_rh") for plant in plain]), plain)
-        found = {}
         for name, case in CASES.items():
-            found[name] = _mean([replace(case, seed=plant.seed, days=days, leaf_model=model) for plant in plain])
-            print_row(model, name, found[name], plain)
-        best = at_water(plain, "vpd_rule", found["advice"]["fog_litres_m2"])
-        print_row(model, f"the same levers with no camera, at {best}", best.figures, plain)
+            found = _mean([replace(case, seed=plant.seed, days=days, leaf_model=model) for plant in plain])
+            print_row(model, name, found, plain)
+        rule = [replace(plant, control="vpd_rule", setpoint=plant.crop.dry_vpd_kpa) for plant in plain]
+        print_row(model, "plain VPD rule", _mean(rule), plain)
 
 
 def _mean(plants: list[Scenario]) -> Figures:

@@ -23,6 +23,10 @@ def test_a_fooled_reader_is_never_trusted_and_an_alert_says_so(reader, fitted):
     assert {alert.kind for alert in season.alerts} - {"no_reading"} == {"cannot_earn_trust"}
 
 
+def test_a_foggy_night_of_a_leaf_whose_evening_has_left_the_window_earns_no_trust():
+    assert run_season(Scenario(104, 14, camera=Installation("fog"))).trusted_on_day is None
+
+
 def test_trust_from_the_light_lapses_when_the_leaf_stops_following_it():
     assert "trust_lost" in [alert.kind for alert in run_season(Scenario(202, 16, fault="dying")).warnings]
 
