@@ -29,6 +29,8 @@ BENCHMARKS = {
     "history": Benchmark("history 1", 1, alone=True),
     "teaching": Benchmark(f"teaching {DATA}", 1, alone=True),
     "backlog": Benchmark("unattended.backlog", 0.5, alone=True),
+    "time-lapse": Benchmark("tables time-lapse", 1, alone=True),
+    "tables": Benchmark("tables density kinetics", 3),
     "depth": Benchmark(f"depth {DATA}", 2),
     "robustness": Benchmark(f"robustness {DATA}", 2),
     "pores": Benchmark(f"pores {DATA}", 3),

@@ -11,6 +11,7 @@ import numpy as np
 from agent.core.analysis import Analysis, Status
 from agent.core.errors import StomataError
 from agent.vision import grading, quality, scale
+from agent.vision.burnt_in import in_captions
 from agent.vision.density import density
 from agent.vision.detector import Detector
 from agent.vision.finder import Detections, Finder
@@ -79,21 +80,23 @@ class Analyser:
         if isinstance(self._locator, Detector):
             found = self._locator.detect(frame, lowest)
             return found, round(scale.typical_length(found), 1) if len(found.scores) else None
-        return scale.find_at_scale(self._locator, grey, stoma_px, lowest)
+        found, stoma_px = scale.find_at_scale(self._locator, grey, stoma_px, lowest)
+        return found.where(~in_captions(grey, found.centres)), stoma_px
 
     def measure(
         self,
         frame: np.ndarray,
         grey: np.ndarray,
         candidates: Detections,
-        axes: np.ndarray | None = None,
+        poses: np.ndarray | None = None,
         usual_sharpness: float | None = None,
     ) -> tuple[Analysis, Pores]:
-        """Of the candidates that reach `min_score`. A followed leaf knows their `axes`, and how sharp its tissue is."""
+        """Of the candidates that reach `min_score`. A followed leaf knows their pores' `poses`, and its sharpness."""
         size, kept = grey.shape[::-1], candidates.scores >= self.min_score
         found, likely = candidates.where(kept), candidates.above(scale.LIKELY)
         typical_px = scale.typical_length(likely if len(likely.scores) else found) if kept.any() else 1.0
-        pores = self.reader.read(frame, found.centres, found.lengths, typical_px, None if axes is None else axes[kept])
+        centres, axes = (found.centres, None) if poses is None else poses[kept].T
+        pores = self.reader.read(frame, centres, found.lengths, typical_px, axes)
         sharpness = quality.sharpness(grey, without=likely.boxes)
         # A shut stoma has little detail of its own. The tissue round it then shows that the focus has not changed.
         leeway = SHUT_LOOKS_BLURRED if usual_sharpness and sharpness >= AS_SHARP * usual_sharpness else 0

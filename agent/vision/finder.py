@@ -69,6 +69,12 @@ class ScoreMap:
         """Of the cells, in the frame's pixels."""
         return ((np.indices(self.logits.shape)[::-1].transpose(1, 2, 0) + 0.5) * STRIDE + BORDER) / self.zoom
 
+    def steadied(self, turned: "ScoreMap") -> "ScoreMap":
+        """The mean with the map of the same frame, turned upside down."""
+        scores = (self.scores + turned.scores[::-1, ::-1]) / 2
+        distances = (self.distances + np.roll(turned.distances[::-1, ::-1], 2, 2)) / 2
+        return replace(self, logits=np.log(scores / (1 - scores + 1e-7)), distances=distances)
+
     def peaks(self, min_score: float) -> np.ndarray:
         return (self.scores >= min_score) & (self.logits >= cv2.dilate(self.logits, np.ones((3, 3))))
 

@@ -12,7 +12,7 @@ from agent.vision import quality
 from agent.vision.analyser import COUNTED, Analyser
 from agent.vision.finder import Detections
 from agent.vision.images import decode_jpeg, encode_jpeg
-from agent.vision.leaf_map import LeafMap, Site, as_detections
+from agent.vision.leaf_map import LeafMap, Site, as_detections, pore_poses
 from agent.vision.opening import Widest
 from agent.vision.pattern import match_pattern
 from agent.vision.registration import register, thumbnail
@@ -120,8 +120,10 @@ class FollowedLeaf:
         sites = leaf_map.sites if fresh else leaf_map.in_view(size)
         if analyser.states_as_classes:  # it has no word on what it did not find
             sites = [site for site in sites if site.track in stated]
-        candidates, axes = as_detections(sites, [stated.get(site.track) for site in sites])
-        analysis, pores = analyser.measure(frame, grey, candidates, axes, None if fresh else self._notes.sharpness)
+        candidates = as_detections(sites, [stated.get(site.track) for site in sites])
+        analysis, pores = analyser.measure(
+            frame, grey, candidates, pore_poses(sites), None if fresh else self._notes.sharpness
+        )
         measured = [site for site in sites if site.best_score >= analyser.min_score]
         stomata = tuple(
             replace(stoma, track=site.track) for stoma, site in zip(analysis.stomata, measured, strict=True)
@@ -137,7 +139,7 @@ class FollowedLeaf:
             site.best_score >= self._analyser.min_score for site in leaf_map.sites if site.track >= self._map.next_track
         )
         self._map, self._thumbnail, notes.size, notes.unplaced = leaf_map, small, list(size), 0
-        known = as_detections([site for site in leaf_map.sites if site.width])[0]
+        known = as_detections([site for site in leaf_map.sites if site.width])
         notes.stoma_px = round(typical_length(known), 1) if len(known.scores) else None
         if ok and analysis.sharpness:
             usual = notes.sharpness or analysis.sharpness

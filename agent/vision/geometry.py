@@ -28,7 +28,7 @@ class Output(IntEnum):
 
 
 # Openness (pore width over length) at which a stoma becomes slightly, moderately and fully open.
-SLIGHTLY_OPEN, MODERATELY_OPEN, FULLY_OPEN = 0.04, 0.20, 0.35
+SLIGHTLY_OPEN, MODERATELY_OPEN, FULLY_OPEN = 0.05, 0.20, 0.35
 PLAINLY_OPEN = 2 * SLIGHTLY_OPEN  # beyond the reader's doubt
 
 

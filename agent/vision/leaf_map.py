@@ -14,7 +14,7 @@ from agent.vision.geometry import PLAINLY_OPEN
 from agent.vision.pattern import pairs
 from agent.vision.reader import Pores
 
-SAME_STOMA = 0.5  # in stoma lengths
+SAME_STOMA, FARTHEST_PORE = 0.5, 0.2  # from the middle of a box, in stoma lengths
 TRIAL_SEARCHES = 3  # before a site can be dropped
 FAINT, ABSENT = 0.25, 0.15  # a mean score of the finder's, and a mean presence of the reader's
 
@@ -29,6 +29,8 @@ class Site:
     width: float = 0.0  # of its box
     height: float = 0.0
     angle: float | None = None  # of its pore, in radians, once that has been read
+    pore_dx: float = 0.0  # from the middle of its box
+    pore_dy: float = 0.0
     best_score: float = 0.0
     mean_score: float = 0.0  # over the searches, with 0 for each that missed it
     searches: int = 0
@@ -77,8 +79,10 @@ class LeafMap:
             weight = 1.0 if site.angle is None else 0.25
             site.width += weight * (right - left - site.width)
             site.height += weight * (bottom - top - site.height)
-            if site.angle is None:  # once its pore has been read, the reader places it better
-                site.x, site.y = (left + right) / 2, (top + bottom) / 2
+            dx, dy = weight * ((left + right) / 2 - site.x), weight * ((top + bottom) / 2 - site.y)
+            site.x, site.y = site.x + dx, site.y + dy
+            if site.angle is not None:  # its pore stays where the reader placed it
+                site.pore_dx, site.pore_dy = site.pore_dx - dx, site.pore_dy - dy
             site.best_score = max(site.best_score, score)
             scores[site.track], stated[site.track] = score, found.states[n] if found.states else None
         for site in self.in_view(size):
@@ -90,7 +94,7 @@ class LeafMap:
         return [site for site in self.sites if 0 <= site.x < size[0] and 0 <= site.y < size[1]]
 
     def learn(self, sites: Sequence[Site], stomata: Sequence[Stoma], pores: Pores, stoma_px: float) -> None:
-        """From the measuring of these sites: each moves towards its pore, and those that are no stomata go."""
+        """From the measuring of these sites: each learns where its pore lies, and those that are no stomata go."""
         for site, stoma, presence, axis in zip(
             sites, stomata, pores.presence.tolist(), pores.axes.tolist(), strict=True
         ):
@@ -99,23 +103,29 @@ class LeafMap:
             if stoma.pore and stoma.openness is not None and presence > 0.5:
                 is_open = stoma.openness > PLAINLY_OPEN
                 weight = 1.0 if site.angle is None else 0.4 if is_open else 0.05  # an open pore shows its place best
-                site.x += weight * (stoma.pore.x - site.x)
-                site.y += weight * (stoma.pore.y - site.y)
+                offset = complex(site.pore_dx, site.pore_dy)
+                offset += weight * (complex(stoma.pore.x - site.x, stoma.pore.y - site.y) - offset)
+                offset /= max(1.0, abs(offset) / (FARTHEST_PORE * stoma_px))
+                site.pore_dx, site.pore_dy = offset.real, offset.imag
                 before = site.angle or 0.0
                 site.angle = before + weight * phase(axis**2 * rect(1, -2 * before)) / 2
                 site.confirmed |= is_open and min(site.mean_score, presence) > 0.6
         self.sites = _apart([site for site in self.sites if not site.doubtful], 0.7 * SAME_STOMA * stoma_px)
 
 
-def as_detections(sites: Sequence[Site], states: Sequence[State | None] = ()) -> tuple[Detections, np.ndarray]:
-    """With the axes of their pores, which are 0 where unknown."""
+def as_detections(sites: Sequence[Site], states: Sequence[State | None] = ()) -> Detections:
     boxes = [(s.x - s.width / 2, s.y - s.height / 2, s.x + s.width / 2, s.y + s.height / 2) for s in sites]
-    axes = np.array([0 if site.angle is None else rect(1, site.angle) for site in sites], complex)
-    return Detections(np.reshape(boxes, (-1, 4)), np.array([site.best_score for site in sites]), tuple(states)), axes
+    return Detections(np.reshape(boxes, (-1, 4)), np.array([site.best_score for site in sites]), tuple(states))
+
+
+def pore_poses(sites: Sequence[Site]) -> np.ndarray:
+    """A row for each: the centre of its pore and its axis, which is 0 where unknown, as complex numbers."""
+    poses = [(complex(s.x + s.pore_dx, s.y + s.pore_dy), 0 if s.angle is None else rect(1, s.angle)) for s in sites]
+    return np.array(poses, complex).reshape(-1, 2)
 
 
 def _apart(sites: list[Site], least: float) -> list[Site]:
-    """Two sites can close in on one pore. The older one stays."""
+    """Two sites can close in on one stoma. The older one stays."""
     if len(sites) < 2:
         return sites
     points = np.array([(site.x, site.y) for site in sites], np.float32)

@@ -58,7 +58,7 @@ class Reader:
         spans = CROP_SPAN * np.sqrt(lengths * typical_px)  # steadier than each box's own length
         pores = self._look(frame, centres, spans, np.where(axes == 0, 1, axes))
         astray = np.abs(pores.centres - centres) > OFF_CENTRE * spans
-        astray |= np.abs((pores.axes * axes.conj()).imag) > OFF_AXIS
+        astray |= (axes == 0) | (np.abs((pores.axes * axes.conj()).imag) > OFF_AXIS)
         close_calls = (axes == 0) & (np.abs(pores.signed_openness - SLIGHTLY_OPEN) < CLOSE_CALL)
         for again, flips in (astray & ~close_calls, FLIPS[:1]), (close_calls, FLIPS):
             if (again := again & (pores.presence > 0.5)).any():

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import cv2
 import numpy as np
 
 from agent.vision.finder import Detections, Finder
@@ -12,6 +13,7 @@ SHORTEST_PX, LONGEST_PX = 20, 520  # shorter stomata are searched as if this lon
 COARSEST, FINEST = 32, 56  # working pixels per stoma length
 PIXEL_BUDGET = 400_000
 PROBE = (576, 768)  # working pixels looked at for each guess
+FEW = 18  # finds, below which the frame gets a second look
 LIKELY = 0.3  # finds below this score say nothing about scale
 CONVINCING = 1.0  # the evidence of about three sure stomata
 BEYOND_DOUBT = 5.0  # so much is not found at a wrong scale
@@ -22,7 +24,14 @@ def find_at_scale(
     finder: Finder, frame: np.ndarray, remembered_px: float | None, min_score: float = LIKELY
 ) -> tuple[Detections, float | None]:
     """The finds down to a `min_score` of `LIKELY` or less, and the stoma length to remember, if the frame shows one."""
-    at_zoom = cache(lambda zoom: finder.score_map(frame, zoom).detections(min_score))
+
+    @cache
+    def at_zoom(zoom: float) -> Detections:
+        scores = finder.score_map(frame, zoom)
+        found = scores.detections(min_score)
+        if 0 < len(found.above(LIKELY).scores) < FEW:  # each then counts for much, and the reader has little to do
+            found = scores.steadied(finder.score_map(cv2.flip(frame, -1), zoom)).detections(min_score)
+        return found
 
     def look(stoma_px: float) -> tuple[Detections, Detections]:
         finds = at_zoom(zoom_for(frame, stoma_px))

@@ -3,11 +3,11 @@ SWEEP = {"focus_sweep": [0, 1, 2, 3, 4]}
 
 def test_a_sweep_reads_a_tilted_leaf_in_a_new_series_and_merges_with_the_lamp_off(rig):
     rig.breaks("leaf-tilted")
-    lamp = {"lamp": {"type": "command", "on": rig.notes("on"), "off": rig.notes("off")}, "focus": 2}
+    lamp = {"lamp": {"type": "command", "on": rig.notes("on"), "off": rig.notes("off")}, "focus": 1}
     single = rig.start(lamp).reading(1)
     rig.stop()
     merged = rig.start(lamp | SWEEP).reading(2)
-    assert (single["status"], merged["status"]) == ("blurred", "ok")
+    assert (single["status"], merged["status"]) == ("unresolved", "ok")
     assert merged["total"] > single["total"] and merged["series_id"] != single["series_id"]
     assert rig.log()[-5:] == ["open", "on", "off", "close", "merge"]
 

@@ -10,6 +10,7 @@ from agent.teaching.labels import LabelledFrame
 from agent.teaching.matching import holds_centre, match
 from agent.training.evaluation.metrics import Evaluation
 from agent.vision import finder, quality
+from agent.vision.burnt_in import in_captions
 from agent.vision.geometry import grade
 from tests.support.leaves import drawn, shipped
 
@@ -136,3 +137,13 @@ def test_sharpness_follows_focus_and_not_the_pores():
     shut, wide = (shipped().analyse(leaf.photograph(share)).sharpness for share in (0, 1))
     assert wide == pytest.approx(shut, rel=0.03)
     assert shipped().analyse(cv2.GaussianBlur(leaf.photograph(1), (0, 0), 1.2)).sharpness < 0.85 * wide
+
+
+@pytest.mark.parametrize("ink", [(255, 255, 255), (0, 0, 0)])
+def test_a_burnt_in_date_holds_no_stomata(ink):
+    stamped = cv2.putText(drawn()[0].copy(), "20/09/08 08:00:06", (20, 60), cv2.FONT_HERSHEY_SIMPLEX, 1.6, ink, 3)
+    clean = [stoma.box for stoma in shipped().analyse(drawn()[0]).stomata]
+    found = shipped().analyse(stamped).stomata
+    assert all(any(holds_centre(stoma.box, box) for box in clean) for stoma in found if stoma.box[1] < 70)
+    on_the_date, on_the_leaf = in_captions(quality.to_grey(stamped), np.array([200 + 42j, 200 + 100j]))
+    assert on_the_date and not on_the_leaf
