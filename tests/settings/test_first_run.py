@@ -63,6 +63,7 @@ def test_a_phone_takes_a_fresh_installation_to_a_calibrated_reading_live_sensors
     browser.press("Connect and save")
     browser.sees("cannot be used: Connection refused")
     fill(browser, port=str(mosquitto.port))
+    browser.pause()
     browser.press("Connect and save")
     browser.press("Next: Sensors")
     eventually(lambda: sensor_speaks() and "heard so far: 2" in browser.text)
