@@ -1,3 +1,4 @@
+from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 
 from agent.config import load_config
@@ -12,8 +13,9 @@ def fill(browser, **fields):
         if field.tag_name == "select":
             Select(field).select_by_value(text)
         else:
-            field.clear()
-            field.send_keys(text)
+            field.send_keys(
+                Keys.CONTROL, "a", Keys.NULL, text
+            )  # `clear` leaves the field, and a redraw then refills it
 
 
 def pick(browser, sensor, text):
@@ -63,7 +65,6 @@ def test_a_phone_takes_a_fresh_installation_to_a_calibrated_reading_live_sensors
     browser.press("Connect and save")
     browser.sees("cannot be used: Connection refused")
     fill(browser, port=str(mosquitto.port))
-    browser.pause()
     browser.press("Connect and save")
     browser.press("Next: Sensors")
     eventually(lambda: sensor_speaks() and "heard so far: 2" in browser.text)
