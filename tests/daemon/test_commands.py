@@ -1,3 +1,5 @@
+from typing import get_args
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +7,8 @@ from hypothesis import strategies as st
 from agent.core.command import Command
 from agent.core.errors import StomataError
 from tests.support import eventually
+
+ACTIONS = get_args(Command.model_fields["action"].annotation)
 
 
 def test_it_measures_without_a_broker_and_obeys_after_each_restart_of_one(rig, mosquitto):
@@ -30,7 +34,10 @@ def test_retained_and_malformed_commands_do_nothing(rig, listener, caplog):
     assert (len(rig.rows()), rig.daemon.scheduler.paused) == (1, set())
 
 
-@given(st.binary() | st.text().map(lambda text: f'{{"action": "{text}"}}'.encode()))
+@given(
+    st.binary()
+    | st.text().filter(lambda text: text not in ACTIONS).map(lambda text: f'{{"action": "{text}"}}'.encode())
+)
 def test_junk_is_refused_clearly(payload):
     with pytest.raises(StomataError):
         Command.parse(payload)

@@ -66,9 +66,10 @@ def test_a_limit_that_the_broker_cannot_state_is_learnt(rig, mosquitto):
     eventually(lambda: rig.daemon.link.connected)
     rig.settle()
     rig.clock.advance(6)
-    eventually(lambda: listener.raw("status") == [b"online", b"offline", b"online"])
-    pictures(rig, listener, 2)
-    assert len(listener.raw("status")) == 3
+    pictures(rig, listener, 1)
+    halvings = listener.raw("status").count(b"offline")
+    pictures(rig, listener, 3)
+    assert listener.raw("status").count(b"offline") == halvings in (1, 2)  # from 100 kB at most to under 30
 
 
 def test_what_cannot_be_made_smaller_is_reported_and_costs_no_connection(mosquitto, connect, history):
