@@ -16,7 +16,8 @@ from agent.vision.reader import Pores
 
 SAME_STOMA, FARTHEST_PORE = 0.5, 0.2  # from the middle of a box, in stoma lengths
 TRIAL_SEARCHES = 3  # before a site can be dropped
-FAINT, ABSENT = 0.25, 0.15  # a mean score of the finder's, and a mean presence of the reader's
+FAINT, SURE = 0.3, 0.8  # scores of the finder's
+ABSENT = 0.15  # a mean presence of the reader's
 
 
 @dataclass
@@ -39,9 +40,11 @@ class Site:
 
     @property
     def doubtful(self) -> bool:
-        """The finder keeps missing it and the reader is unsure, or the reader is sure that it is none."""
-        judged = self.searches >= TRIAL_SEARCHES and not self.confirmed
-        return judged and self.presence <= (0.5 if self.mean_score < FAINT else ABSENT)
+        """The finder keeps missing it and was never sure of it, or the reader does not see it either."""
+        if self.confirmed or self.searches < TRIAL_SEARCHES:
+            return False
+        faint = self.mean_score < FAINT
+        return (faint and (self.best_score < SURE or self.presence <= 0.5)) or self.presence < ABSENT
 
 
 @dataclass

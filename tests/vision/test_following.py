@@ -116,3 +116,11 @@ def test_a_slow_drought_does_not_become_the_new_widest():
     analyses, _ = follow(frame(round(1 - 0.02 * step, 2)) for step in range(14))
     assert analyses[-1].status is Status.OK
     assert analyses[-1].following.relative_opening == pytest.approx(0.74, abs=0.06)
+
+
+def test_a_speck_that_was_once_taken_for_a_stoma_goes_but_a_stoma_that_has_shut_stays():
+    def doubtful(**history):
+        return Site(1, 0, 0, mean_score=0.1, searches=5, presence=0.95, **history).doubtful
+
+    assert doubtful(best_score=0.6)
+    assert not doubtful(best_score=0.9) and not doubtful(best_score=0.6, confirmed=True)
