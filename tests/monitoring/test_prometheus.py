@@ -84,6 +84,8 @@ def test_every_panel_has_data_and_every_rule_fires_for_the_right_device(site, li
             or well.daemon.sensors.climate.light_umol
         )
     )
+    # Devices are scraped at different moments, so another's series may come first.
+    eventually(lambda: query('stomata_light_moles_per_square_meter_second{device="bay-1"}'), 90)
     shown = {}
     for panel in json.loads((SHIPPED / "dashboard.json").read_text())["panels"]:
         for target in panel["targets"]:

@@ -1,5 +1,4 @@
 from selenium.webdriver import Keys
-from selenium.webdriver.support.select import Select
 
 from agent.config import load_config
 from tests.support import eventually
@@ -8,20 +7,15 @@ from tests.support.webhook import SECRET
 
 
 def fill(browser, **fields):
+    """It types over the old text, since `clear` leaves the field, and a redraw then refills it."""
     for name, text in fields.items():
-        field = browser.one(f"form [name$='{name}']")
-        if field.tag_name == "select":
-            Select(field).select_by_value(text)
-        else:
-            field.send_keys(
-                Keys.CONTROL, "a", Keys.NULL, text
-            )  # `clear` leaves the field, and a redraw then refills it
+        browser.type(f"form [name$='{name}']", Keys.CONTROL, "a", Keys.NULL, text)
 
 
 def pick(browser, sensor, text):
-    menu = Select(browser.one(f"[name='climate.{sensor}.topic']"))
-    eventually(lambda: menu.options[1:] and menu.options[1].text == text)
-    menu.select_by_index(1)
+    likeliest = f"[name='climate.{sensor}.topic'] :nth-child(2)"
+    browser.until(lambda: browser.one(likeliest).text == text)
+    browser.one(likeliest).click()
 
 
 def test_a_phone_takes_a_fresh_installation_to_a_calibrated_reading_live_sensors_and_a_notification(
@@ -54,11 +48,12 @@ def test_a_phone_takes_a_fresh_installation_to_a_calibrated_reading_live_sensors
     browser.press("Measure now")
 
     browser.press("Next: Place")
-    fill(browser, timezone="Europe/Amsterdam", latitude="52.1", longitude="4.5")
+    browser.choose("[name=timezone]", "Europe/Amsterdam")
+    fill(browser, latitude="52.1", longitude="4.5")
     browser.press("Save")
     browser.sees("in Europe/Amsterdam. Today, light should begin at 05:")
     browser.press("Next: Crop")
-    fill(browser, **{"crop.name": "tomato"})
+    browser.choose("[name='crop.name']", "tomato")
     browser.press("Save")
 
     browser.press("Next: Broker")
@@ -67,11 +62,11 @@ def test_a_phone_takes_a_fresh_installation_to_a_calibrated_reading_live_sensors
     fill(browser, port=str(mosquitto.port))
     browser.press("Connect and save")
     browser.press("Next: Sensors")
-    eventually(lambda: sensor_speaks() and "heard so far: 2" in browser.text)
+    browser.until(lambda: sensor_speaks() and "heard so far: 2" in browser.text)
     pick(browser, "temperature", "77 °F – tele/bay/SENSOR · AM2301.Temperature")
     pick(browser, "humidity", "61 % – tele/bay/SENSOR · AM2301.Humidity")
     browser.press("Save")
-    eventually(lambda: sensor_speaks() and "Now: 25.0 °C, 61% humidity." in browser.text)
+    browser.until(lambda: sensor_speaks() and "Now: 25.0 °C, 61% humidity." in browser.text)
 
     browser.press("Next: Alerts")
     browser.press("Other")
@@ -81,7 +76,7 @@ def test_a_phone_takes_a_fresh_installation_to_a_calibrated_reading_live_sensors
     browser.press("Send a test")
     eventually(lambda: any("Test alert" in message["message"] + message["title"] for message in webhook.messages), 60)
     browser.press("Close")
-    eventually(lambda: sensor_speaks() and "8 of 8 done" in browser.text)
+    browser.until(lambda: sensor_speaks() and "8 of 8 done" in browser.text)
     assert browser.fits_the_screen(PHONE[0]) and SECRET not in browser.driver.page_source
 
     reading = eventually(lambda: rig.rows("SELECT * FROM readings WHERE um_per_px AND status = 'ok'"))[-1]

@@ -5,13 +5,14 @@ import time
 from contextlib import suppress
 
 from selenium import webdriver
-from selenium.common.exceptions import ElementClickInterceptedException, StaleElementReferenceException
+from selenium.common.exceptions import ElementNotInteractableException, StaleElementReferenceException
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 
 from tests.support import eventually
 
 PHONE, DESKTOP = (390, 844), (1280, 860)
+PATIENCE_S = 90  # it only bounds a failing test
 _FLAGS = [
     "--headless=new",
     "--no-sandbox",
@@ -26,10 +27,31 @@ _FLAGS = [
     "--force-prefers-reduced-motion",
     "--disable-smooth-scrolling",
 ]
-_DOUBLE_TAP = """
-const [button, done] = arguments;
-button.click();
-setTimeout(() => done(button.click()), 120);"""
+# Gives the place to tap, if the element can take a tap there. An answer may move the element before the pointer
+# arrives. That tap is then kept from the page, so that it can be aimed again.
+_AIM = """
+const [element, across, down, twice] = arguments;
+element.scrollIntoView({ block: "center" });
+const [area] = element.getClientRects(); // a link may run over two lines
+if (!area) return null;
+const place = [area.x + across * area.width, area.y + down * area.height].map(Math.round);
+const hits = (target) => !element.disabled && (element.ownerSVGElement ?? element).contains(target);
+if (!element.checkVisibility({ visibilityProperty: true }) || !hits(document.elementFromPoint(...place))) return null;
+
+const aim = (window.aim = Object.assign(new AbortController(), { landed: false }));
+let missed = false;
+function watch(event) {
+  const moved = JSON.stringify(element.getClientRects()[0]) !== JSON.stringify(area);
+  missed ||= !hits(event.target) || (event.type === "mousedown" && moved);
+  if (missed) return event.preventDefault(), event.stopImmediatePropagation();
+  if (event.type !== "click") return;
+  aim.landed = true;
+  aim.abort();
+  if (twice) setTimeout(() => element.click(), 120);
+}
+for (const type of ["mousedown", "mouseup", "click"])
+  addEventListener(type, watch, { capture: true, signal: aim.signal });
+return place"""
 
 
 class Browser:
@@ -58,7 +80,19 @@ class Browser:
         return self.driver.find_elements("css selector", selector)
 
     def one(self, selector):
-        return eventually(lambda: self.all(selector))[0]
+        return self.until(lambda: self.all(selector))[0]
+
+    def until(self, check):
+        """The first true result. An element that is redrawn under the check only makes it try again."""
+
+        def attempt():
+            with suppress(StaleElementReferenceException, ElementNotInteractableException):
+                return check()
+
+        try:
+            return eventually(attempt, PATIENCE_S)
+        except AssertionError as error:
+            raise AssertionError(f"{error}. The page says:\n{self.text}") from None
 
     @property
     def text(self):
@@ -66,10 +100,7 @@ class Browser:
 
     def sees(self, *texts):
         """All at the same moment."""
-        try:
-            eventually(lambda: all(map(self.text.__contains__, texts)))
-        except AssertionError:
-            raise AssertionError(f"{texts} are not all on the page:\n{self.text}") from None
+        self.until(lambda: all(map(self.text.__contains__, texts)))
 
     def in_sight(self, selector):
         """Whether its top and its foot are on the screen with nothing over them, without scrolling."""
@@ -77,7 +108,15 @@ class Browser:
             const element = document.querySelector(arguments[0]), area = element.getBoundingClientRect();
             const shows = (y) => element.contains(document.elementFromPoint(area.x + area.width / 2, y));
             return shows(area.top + 2) && shows(area.bottom - 2)"""
+        self.until(lambda: not self.all(".settling"))  # a new sheet takes no taps, so elementFromPoint cannot find it
         return self.driver.execute_script(script, selector)
+
+    def type(self, selector, *keys):
+        self.until(lambda: self.one(selector).send_keys(*keys) or True)
+
+    def choose(self, selector, value):
+        """From a menu."""
+        self.until(lambda: self.one(f"{selector} [value='{value}']").click() or True)
 
     def keys(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()
@@ -92,33 +131,14 @@ class Browser:
     def press(self, name, twice=False):
         """The enabled button or link with that text or label. A double tap is timed by the page, not by the driver."""
         path = f"//*[self::button or self::a][not(@disabled)][normalize-space()='{name}' or @aria-label='{name}']"
-
-        def pressed():
-            with suppress(StaleElementReferenceException, ElementClickInterceptedException):
-                for element in self.driver.find_elements("xpath", path):
-                    self._reveal(element)
-                    self.driver.execute_async_script(_DOUBLE_TAP, element) if twice else element.click()
-                    return True
-            return False
-
-        eventually(pressed)
+        self.until(lambda: any(self._tap(element, twice=twice) for element in self.driver.find_elements("xpath", path)))
 
     def tap(self, selector, across=0.5, down=0.5):
-        def laid_out():
-            with suppress(StaleElementReferenceException):  # a chart is rebuilt when its data or width changes
-                area = self._reveal(element := self.one(selector))
-                ready = element.is_displayed() and not self.all(f".settling {selector}, [inert] {selector}")
-                return area if ready and area == self._reveal(self.one(selector)) else None
-
-        area = eventually(laid_out)
-        actions = ActionBuilder(self.driver, duration=0)
-        place = round(area["x"] + across * area["width"]), round(area["y"] + down * area["height"])
-        actions.pointer_action.move_to_location(*place).click()
-        actions.perform()
+        self.until(lambda: self._tap(self.one(selector), across, down))
 
     def pictures_load(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((image) => image.naturalWidth)"
-        eventually(lambda: all(self.driver.execute_script(script, selector) or [0]))
+        self.until(lambda: all(self.driver.execute_script(script, selector) or [0]))
 
     def fits_the_screen(self, width):
         return self.driver.execute_script("return document.documentElement.scrollWidth") <= width
@@ -127,6 +147,13 @@ class Browser:
         """Of scripts, and of the content security policy, since the last call."""
         return [entry["message"] for entry in self.driver.get_log("browser") if entry["source"] != "network"]
 
-    def _reveal(self, element):
-        script = "arguments[0].scrollIntoView({block: 'center'}); return arguments[0].getBoundingClientRect()"
-        return self.driver.execute_script(script, element)
+    def _tap(self, element, across=0.5, down=0.5, twice=False):
+        """Whether it landed."""
+        if not (place := self.driver.execute_script(_AIM, element, across, down, twice)):
+            return False
+        actions = ActionBuilder(self.driver, duration=0)
+        actions.pointer_action.move_to_location(*place).click()
+        actions.perform()
+        if twice:
+            self.driver.execute_async_script("setTimeout(arguments[0], 120)")  # which fires after the second tap
+        return self.driver.execute_script("window.aim.abort(); return window.aim.landed")

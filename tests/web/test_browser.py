@@ -11,17 +11,18 @@ from tests.support.rig import CAMERA, NOON
 from tests.support.season import fill_season
 from tests.support.stored import store_reading
 
-VIEWS = "Now", "History", "Teach", "Set-up"
+VIEWS = "Now", "History", "Teach", "Set-up", "Settings"
 
 
 def test_logging_in_to_a_device_with_no_readings(rig, browser, tmp_path):
     (tmp_path / "password").write_text("a long password\n")
     rig.breaks("load-holds-the-gil")
     browser.open(rig.start(web={"port": 0, "password_file": tmp_path / "password"}).page().url)
-    browser.one("[name=password]").send_keys("a long\n")
+    browser.type("[name=password]", "a long\n")
     browser.sees("not the password")
-    browser.one("[name=password]").send_keys(" password\n")
-    for view, text in zip(VIEWS, ["No reading yet", "No readings", "No frames to label", "Aim and focus"], strict=True):
+    browser.type("[name=password]", " password\n")
+    texts = "No reading yet", "No readings", "No frames to label", "Aim and focus", "of 8 done"
+    for view, text in zip(VIEWS, texts, strict=True):
         browser.press(view)
         browser.sees(text)
         assert browser.fits_the_screen(PHONE[0])
@@ -50,7 +51,7 @@ def test_setting_up(serve, rig, browser):
     browser.sees("Tap the other end")
     assert browser.in_sight("dialog .notice") and browser.in_sight("dialog .picture")
     browser.tap(".picture svg", 0.75)
-    browser.one("#length").send_keys("0.2")
+    browser.type("#length", "0.2")
     browser.sees("No microscope for stomata has")
     assert browser.all("dialog .primary:disabled")
     browser.press("mm")
@@ -62,7 +63,7 @@ def test_setting_up(serve, rig, browser):
     browser.press("Find the ticks")
     browser.sees("ticks were found")
     assert len(browser.all("circle.tick")) >= 30
-    browser.one("#length").send_keys("10")
+    browser.type("#length", "10")
     browser.press("Save for leaf-1", twice=True)
     browser.sees("0.5 µm per pixel, measured here")
     rig.mends("micrometer")
@@ -96,22 +97,23 @@ def test_back_and_reload_keep_the_place(serve, rig, browser):
     for minutes in range(0, 600, 10):
         store_reading(rig, camera="leaf-2", taken_at=NOON - timedelta(days=3, minutes=minutes))
     browser.open(f"{page.url}#history")
-    browser.one("[aria-label=Camera]").send_keys("leaf-2")
+    browser.choose("[aria-label=Camera]", "leaf-2")
     browser.sees("1 Jun 2027")
     script = "arguments[0].value = '2027-05-29'; arguments[0].dispatchEvent(new Event('change'))"
     browser.driver.execute_script(script, browser.one("[type=date]"))
     browser.sees("29 May 2027")
-    browser.one(".chart").send_keys(Keys.END, Keys.LEFT, Keys.ENTER)
+    browser.type(".chart", Keys.END, Keys.LEFT, Keys.ENTER)
     browser.sees("29 May, 11:50")
     browser.tap(".moment polygon")
     browser.one(".film [aria-current]")  # which an even choice of 48 would leave out
 
     browser.driver.refresh()
     browser.one(".film [aria-current]")
-    browser.driver.execute_script("document.querySelector('dialog').scrollTop = 9999")
+    to_the_foot = "arguments[0].scrollTop = 9999; return arguments[0].scrollTop"
+    assert browser.driver.execute_script(to_the_foot, browser.one("dialog")) > 100
     assert browser.in_sight("[aria-label=Close]")
     browser.driver.back()
-    eventually(lambda: not browser.all("dialog"))
+    browser.until(lambda: not browser.all("dialog"))
     browser.sees("29 May, 11:50")
     assert browser.one("[aria-label=Camera]").get_property("value") == "leaf-2"
 
@@ -124,14 +126,14 @@ def test_a_season_of_history(rig, browser, tmp_path):
     browser.open(rig.page().url)
     browser.sees(f"{round(100 * latest['open_ratio'])}% o")
     browser.tap(".picture g:nth-child(3)")
-    eventually(lambda: len(browser.all(".film img")) == 2)
+    browser.until(lambda: len(browser.all(".film img")) == 2)
     browser.pictures_load(".film img")
-    browser.one("dialog").send_keys(Keys.ESCAPE)
-    eventually(lambda: not browser.all("dialog"))
+    browser.type("dialog", Keys.ESCAPE)
+    browser.until(lambda: not browser.all("dialog"))
 
     browser.press("History")
     note = "<img src=x onerror=alert(1)> & <b>watered</b>"
-    browser.one("[name=text]").send_keys(f"{note}\n")
+    browser.type("[name=text]", f"{note}\n")
     browser.sees(note)
     browser.tap(".u-over", 0.4)
     browser.sees("1 Jun, 12:00")
@@ -150,9 +152,11 @@ def test_a_season_of_history(rig, browser, tmp_path):
 
     for size in (320, 640), DESKTOP:
         browser.emulate(size, dark=True)
-        for view in VIEWS:
+        for view, drawn in zip(
+            VIEWS, [".picture", ".chart canvas", ".crop img", ".setup .facts", ".step i"], strict=True
+        ):
             browser.press(view)
-            browser.one(".card")
+            browser.one(drawn)
             assert browser.fits_the_screen(size[0])
 
 
@@ -171,8 +175,8 @@ def test_teaching(rig, browser):
     for number, verdict in enumerate(["Closed", "Fully open", "Can’t tell"], 1):
         browser.sees(f"{number} of ")
         browser.press(verdict)
-    browser.sees("4 of ")
-    eventually(lambda: (labels()["open"], labels()["closed"]) == (1, 1))
+    browser.sees("4 of ", "Teach now")  # and not "Saving"
+    assert (labels()["open"], labels()["closed"]) == (1, 1)
 
     for reading in rig.rows():
         stomata = [
@@ -182,7 +186,7 @@ def test_teaching(rig, browser):
         page.act(f"readings/{reading['id']}/marks", marks=marks)
     browser.press("Teach now")
     browser.sees("The model got better", "The model taught on")
-    eventually(lambda: browser.in_sight(".report header"))
+    browser.until(lambda: browser.in_sight(".report header"))
     assert len(browser.all(".report tbody tr")) == 4
     taught = rig.next_reading()
     assert taught["series_id"] != untaught["series_id"] and taught["open_ratio"] < untaught["open_ratio"]

@@ -40,7 +40,7 @@ def test_a_double_tap_or_a_lost_answer_acts_once(page, rig, browser, poor_link):
 
     browser.press("History")
     link.breaks("/note", "loses answers")
-    browser.one("[name=text]").send_keys("Watered")
+    browser.type("[name=text]", "Watered")
     browser.press("Add note", twice=True)
     eventually(lambda: link.count("/note") >= 2)
     assert browser.all("[aria-busy=true]")
@@ -109,7 +109,7 @@ def test_editing_a_frame(page, reading, verdicts, browser):
     browser.one(".selection:not(.settling)")
     assert browser.in_sight(".selection")
     browser.tap(".picture svg", *FREE)
-    eventually(lambda: not browser.all(".selection"))
+    browser.until(lambda: not browser.all(".selection"))
     assert len(browser.all(".picture rect")) == 8
 
     browser.pause()
@@ -140,20 +140,20 @@ def test_a_label_that_is_refused_leaves_the_screen(page, reading, verdicts, brow
     browser.tap(".picture svg", *place_of(0))
     browser.press("Fully open")
     browser.sees("Not saved. A frame can hold at most 0 labels")
-    eventually(lambda: not browser.all(".marked"))
+    browser.until(lambda: not browser.all(".marked"))
     assert verdicts() == [None] * 8 and len(browser.all(".picture rect")) == 8
 
 
 def test_a_note_is_filed_under_its_day_and_can_be_changed(serve, rig, browser):
     browser.open(f"{serve(timezone='Europe/Amsterdam').url}#history?day=2027-05-20")
-    browser.one("[name=text]").send_keys(" \n")
+    browser.type("[name=text]", " \n")
     browser.sees("The note is empty")
-    browser.one("[name=text]").send_keys("Sprayed\n")
+    browser.type("[name=text]", "Sprayed\n")
     browser.sees("20 May, 12:00")
     browser.press("Edit")
-    browser.one("dialog [name=text]").send_keys(" twice\n")
+    browser.type("dialog [name=text]", " twice\n")
     eventually(lambda: events(rig, "note") == [{"at": "2027-05-20T10:00:00.000Z", "text": "Sprayed twice"}])
-    eventually(lambda: not browser.all("dialog"))
+    browser.until(lambda: not browser.all("dialog"))
     browser.press("Edit")
     browser.press("Delete note")
     eventually(lambda: not events(rig, "note"))
@@ -163,7 +163,7 @@ def test_what_failed_to_load_is_tried_again(page, rig, reading, browser, poor_li
     link = poor_link(page)
     link.breaks("picture.jpg|/tracks/|/to-label|/history\\?|\\.csv", "drops")
     browser.open(f"{link.url}#history")
-    browser.one("[name=text]").send_keys("Half a no")
+    browser.type("[name=text]", "Half a no")
     browser.sees("Trying again", "Week")
     browser.press("Readings as CSV")
     browser.one(".toast.bad")

@@ -32,7 +32,7 @@ def test_the_first_screen_has_the_crop_its_pores_and_the_advice(serve, rig, brow
 
     store_reading(rig, Status.DARK)
     browser.sees("The picture is too dark", "Not measuring", "1 alert")
-    eventually(lambda: not browser.all(".picture g"))
+    browser.until(lambda: not browser.all(".picture g"))
     store_reading(rig, Status.UNRESOLVED)
     browser.sees("The pores cannot be made out", "Unreadable 8")
 
@@ -42,6 +42,7 @@ def test_a_frozen_or_stopped_daemon_is_not_shown_as_running(serve, rig, browser,
     store_reading(rig)
     browser.open(link.url)
     browser.sees("Running", "just now", "Broker")
+    browser.pictures_load(".picture img")
 
     link.breaks("/api/", "hangs")
     browser.sees("Offline", "The advice is not known", "Last reading")
@@ -53,7 +54,7 @@ def test_a_frozen_or_stopped_daemon_is_not_shown_as_running(serve, rig, browser,
     rig.stop()
     browser.sees("Offline")
     browser.driver.execute_script("const now = Date.now; Date.now = () => now() + 20 * 60_000")
-    eventually(lambda: browser.one(".crop-now time").text in ("20 min ago", "21 min ago"))
+    browser.until(lambda: browser.one(".crop-now time").text in ("20 min ago", "21 min ago"))
 
 
 def test_a_pause_a_new_leaf_and_a_silent_sensor_are_shown(serve, rig, browser):

@@ -1,5 +1,5 @@
 // One panel of the history, drawn by uPlot. All panels share a time axis and a cursor.
-import { html, useEffect, useRef, useState } from "../vendor/htm-preact.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../vendor/htm-preact.js";
 import { clockTime, dateTime, shortDate, zone } from "../shared/words.js";
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
@@ -37,7 +37,7 @@ export function Chart({ times, lines, band, span, range, height, marks, heads, p
   const [index, setIndex] = useState(null);
   latest.current = { picked, onPick };
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const ink = { stroke: () => colour("quiet"), font: "11px system-ui, sans-serif", ticks: { show: false }, gap: 4 };
     const grid = { stroke: () => colour("line"), width: 1 };
     const side = (scale) => lines.find((line) => (line.scale ?? "left") === scale);

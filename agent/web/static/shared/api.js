@@ -1,5 +1,5 @@
 // Talking to the daemon. Every request has a deadline, and is sent again while it gets no answer.
-import { useEffect, useState } from "../vendor/htm-preact.js";
+import { useLayoutEffect, useState } from "../vendor/htm-preact.js";
 
 const DEADLINE_S = 10;
 const RETRY_S = 2;
@@ -70,7 +70,8 @@ export const pictureUrl = (reading, box) => `api/readings/${reading}/picture.jpg
  */
 export function useApi(path, { every, version, fixed } = {}) {
   const [answer, setAnswer] = useState({});
-  useEffect(() => {
+  // Before the next paint, since one answer often leads to the next request.
+  useLayoutEffect(() => {
     if (!path) return;
     let [asked, heard, wait, timer] = [0, 0, every];
     async function load() {

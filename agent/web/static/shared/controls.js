@@ -1,5 +1,5 @@
 // Buttons, forms and sheets. Each shows that it is at work, and takes a double tap as one.
-import { html, useEffect, useRef, useState } from "../vendor/htm-preact.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../vendor/htm-preact.js";
 import { sleep, toast } from "./api.js";
 import { Card, IconButton } from "./parts.js";
 
@@ -60,7 +60,7 @@ export function Form({ work, done, submit, disabled, beside, children }) {
 export function Sheet({ title, onClose, children }) {
   const dialog = useRef();
   const settled = useSettled();
-  useEffect(() => (dialog.current.showModal(), dialog.current.focus()), []);
+  useLayoutEffect(() => (dialog.current.showModal(), dialog.current.focus()), []);
   return html`
     <dialog tabindex="-1" class=${settled ? "" : "settling"} aria-label=${title} ref=${dialog} onclose=${onClose}
       onClick=${(event) => settled && event.target === dialog.current && onClose()}>

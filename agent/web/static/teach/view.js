@@ -38,7 +38,7 @@ function runs({ state, taught_at }) {
   return taught_at ? `The model taught on ${dateTime(taught_at)} is running.` : "The untaught model is running.";
 }
 
-function Teaching({ teaching: { labels, model, problem, running, undoable }, place }) {
+function Teaching({ teaching: { labels, model, problem, running, undoable }, place, onTaught }) {
   const unsaved = useUnsaved().length;
   const labelsAs = (format) => html`<${Action} class="link" work=${() => download(`labels.zip?format=${format.toLowerCase()}`)}>${format}<//>`;
   return html`
@@ -48,7 +48,7 @@ function Teaching({ teaching: { labels, model, problem, running, undoable }, pla
     <${Progress} label="Checked frames" count=${labels.complete_frames} wanted=${FRAMES_WANTED} tone="accent" />
     <${Facts} rows=${[["Corrected pore widths", labels.widths]]} />
     ${problem && !running && html`<p class="notice poor" role="alert">${problem}</p>`}
-    <${Action} class="primary" disabled=${running || unsaved > 0 || !labels.frames} work=${() => act("teach")}>
+    <${Action} class="primary" disabled=${running || unsaved > 0 || !labels.frames} work=${() => act("teach").then(onTaught)}>
       ${running ? "Teaching…" : unsaved ? `Saving ${counted(unsaved, "change")}…` : "Teach now"}
     <//>
     ${undoable && html`<button disabled=${running} onClick=${() => go({ ask: "undo" })}>Undo the last teaching</button>`}
@@ -75,7 +75,7 @@ export function Teach({ camera, place }) {
       <//>
     </div>
     <div class="column">
-      <${Card} title="Teach it this crop"><${Loaded} answer=${answer}>${(data) => html`<${Teaching} teaching=${data} place=${place} />`}<//><//>
+      <${Card} title="Teach it this crop"><${Loaded} answer=${answer}>${(data) => html`<${Teaching} teaching=${data} place=${place} onTaught=${() => setWaited(true)} />`}<//><//>
       ${report && !running && html`<div ref=${result} class="anchor"><${Report} report=${report} /></div>`}
     </div>`;
 }
