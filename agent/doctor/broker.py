@@ -15,7 +15,7 @@ from agent.mqtt.credentials import Credentials
 
 CONNECT_S = 10.0
 ECHO_S = 3.0
-RETAINED_S = 0.5
+RETAINED_S = 2.0
 _ACL_REMEDY = "Give this account the rights in firmware_config/broker/stomata.acl"
 _REMEDIES = {
     "certificate": "Set mqtt.ca_file to the broker's authority, and mqtt.host to the name in its certificate",
@@ -78,7 +78,12 @@ def _daemon(connection: Connection, events: "SimpleQueue[Event]", config: Config
     """What a running daemon says of itself."""
     status, health = (f"stomata/{config.device_id}/{name}" for name in ("status", "health"))
     connection.subscribe([(status, 0), (health, 0)])
-    retained = {event.topic: event.payload for event in _within(RETAINED_S, events) if isinstance(event, Message)}
+    retained = {}
+    for event in _within(RETAINED_S, events):
+        if isinstance(event, Message):
+            retained[event.topic] = event.payload
+        if {status, health} <= retained.keys():
+            break
     try:
         report = _Health.model_validate_json(retained.get(health, b""))
     except ValidationError:

@@ -9,7 +9,7 @@ from agent.config import load_config
 from agent.core.clock import Clock
 from agent.core.errors import StomataError
 from agent.daemon.timetable import gaps_s
-from agent.doctor import broker, cameras, machine, providers, service
+from agent.doctor import broker, cameras, machine, notifications, providers, service
 from agent.doctor.check import Check, fail, ok, warn
 from agent.mqtt.credentials import Credentials
 from agent.storage.data_dir import act_as, owner_of
@@ -41,6 +41,7 @@ def examine(config_file: Path, of_the_service: bool) -> Iterator[Check]:
     yield machine.clock()
     yield from service.history(config)
     yield from broker.check(config, credentials)
+    yield from notifications.check(config)
     yield from cameras.attached()
     yield from providers.check(config)
     yield from cameras.configured(config)

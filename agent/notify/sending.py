@@ -40,6 +40,7 @@ def service_for(url: str) -> Any:
     """None if Apprise does not understand the URL."""
     from apprise import Apprise, AppriseAsset
 
+    logging.getLogger("apprise").propagate = False  # its complaints may quote the URL
     asset = AppriseAsset(app_id="Stomata", app_desc="Stomata", image_url_mask="", image_url_logo="")
     if not (usual := PLUGINS.get(url.partition("://")[0])):
         return Apprise.instantiate(url, asset)

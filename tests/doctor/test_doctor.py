@@ -10,7 +10,7 @@ import pytest
 
 from agent.camera import modes
 from agent.config import load_config
-from agent.doctor import broker, cameras, machine, providers, service
+from agent.doctor import broker, cameras, machine, notifications, providers, service
 from agent.mqtt.credentials import Credentials
 from agent.simulation.demo.broker import HOST
 from agent.vision import selftest
@@ -19,6 +19,7 @@ from agent.worker.process import WorkerProcess
 from tests.camera.test_devices import plug_in
 from tests.support.broker import reserved_port
 from tests.support.commands import stomata, write_config
+from tests.support.webhook import SECRET
 
 
 @pytest.fixture
@@ -45,6 +46,7 @@ def said(checks):
 def test_a_sound_installation_passes_and_nothing_is_disturbed(doctor, listener, tmp_path):
     found = doctor()
     assert all(found[name].startswith("ok") for name in ("config", "permissions", "disk", "broker", "acl", "history"))
+    assert found["notify"].startswith("ok: no address is set")
     assert found["provider"] == "ok: cpu will be used"
     assert found["camera"].startswith("ok: leaf-1: a test picture is ok")
     assert found["advice"] == "warn: Day cannot be told from night"
@@ -105,6 +107,22 @@ def test_a_refused_sign_in_points_at_the_password(config, mosquitto):
     settings = config(port=port)
     [check] = broker.check(settings, Credentials.load(settings.mqtt))
     assert check.verdict == "fail" and "password" in check.remedy
+
+
+def test_addresses_are_checked_with_nothing_sent_and_no_secret_shown(config, tmp_path, webhook, caplog):
+    settings = config(extra='[notify]\nurls_file = "urls"\ndaily_report = "07:00"')
+    [missing] = said(notifications.check(settings))
+    assert missing.startswith("fail: notify.urls_file: cannot read")
+    (urls := tmp_path / "urls").touch(0o600)
+    [empty] = said(notifications.check(settings))
+    assert empty.startswith("warn: notify.daily_report is set")
+
+    urls.write_text(f"{webhook.url}\ntgram://{SECRET}/chat\n{SECRET}\n")
+    urls.chmod(0o644)
+    checks = list(notifications.check(settings))
+    assert [check.verdict for check in checks] == ["warn", "ok", "fail", "fail"]
+    assert "Address 2 (tgram)" in checks[2].detail
+    assert SECRET not in f"{checks}{caplog.text}" and not webhook.attempts
 
 
 def test_both_times_are_printed_and_an_accelerator_that_disagrees_fails(config, monkeypatch):
