@@ -106,10 +106,10 @@ class Editor:
         running = {camera.id: camera.source for camera in self.file.config.cameras}
         for camera in config.cameras:
             if camera.source != running.get(camera.id):
-                if twins := [
-                    other.id for other in config.cameras if other is not camera and other.source == camera.source
-                ]:
-                    raise StomataError(f"That microscope is already {twins[0]}")
+                node = Path(camera.source).resolve()  # one microscope has several names under /dev
+                for other in config.cameras:
+                    if other is not camera and Path(other.source).resolve() == node:
+                        raise StomataError(f"That microscope is already {other.id}")
                 self._cameras.try_out(camera)
 
     def _try_broker(self, mqtt: Mqtt, typed: str | None) -> None:

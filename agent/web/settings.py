@@ -1,6 +1,7 @@
 """The settings' routes. Changing them always takes the page's password, since the file is not any local user's."""
 
 from functools import partial
+from pathlib import Path
 
 from flask import Blueprint, abort, request
 from pydantic import BaseModel, SecretStr
@@ -29,12 +30,12 @@ def steps(camera: str) -> Record:
 @routes.get("/api/settings")
 def settings() -> Record:
     config = backend.config
-    users = {camera.source: camera.id for camera in config.cameras}
+    users = {Path(camera.source).resolve(): camera.id for camera in config.cameras}
     return {
         "applying": bool(backend.editor and backend.editor.applying),
         "values": keys.values_of(config),
         "crops": keys.crops(),
-        "ports": [{"name": name, "camera": users.get(str(path))} for name, path in plugged_in().items()],
+        "ports": [{"name": name, "camera": users.get(path.resolve())} for name, path in plugged_in().items()],
         "channels": backend.on_loop(backend.post.report),
     }
 

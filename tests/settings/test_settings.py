@@ -72,6 +72,14 @@ def test_cameras_are_added_and_removed_and_an_edit_by_hand_is_kept(installation,
     assert [camera["id"] for camera in installation.get("now")["cameras"]] == ["leaf-2"]
 
 
+def test_a_microscope_that_the_config_names_in_another_way_is_not_free(installation, tmp_path):
+    (by_id := tmp_path / "by-id").symlink_to("/dev/null")
+    installation.path.write_text(re.sub("(?m)^source = .*", f'source = "{by_id}"', installation.path.read_text()))
+    ports = installation.start().get("settings")["ports"]
+    assert ports == [{"name": "null", "camera": "leaf-1"}, {"name": "zero", "camera": None}]
+    assert "already leaf-1" in installation.post("settings", cameras={"leaf-2": "null"})
+
+
 def test_settings_that_do_not_start_are_undone_and_measuring_goes_on(installation, rig):
     before = installation.start().path.read_text()
     installation.path.write_text(before.replace('"web-password"', '"no-such-file"'))
