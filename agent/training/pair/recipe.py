@@ -19,6 +19,7 @@ from agent.training.pair import finder_loss, reader_loss
 from agent.training.pair.crops import spoiled_crops
 from agent.training.pair.cutouts import Cutouts
 from agent.training.pair.drawn import DrawnLeaves
+from agent.training.pair.model_labels import label_with
 from agent.training.pair.networks import Finder, Reader
 from agent.training.pair.supply import Supply
 from agent.training.pool import Pool
@@ -65,19 +66,22 @@ def train(
 
 
 def _learners(sources: list[Examples], start: Sequence[Path], rate: float | None, device: str) -> dict[str, Learner]:
-    real = join(sources)
+    real, finder, reader = join(sources), Finder(), Reader()
+    load_weights(finder, [folder / "finder.pt" for folder in start])
+    load_weights(reader, [folder / "reader.pt" for folder in start])
+    if start:
+        label_with(reader.eval(), real)
     batch, room = (192, 12_000) if device == "cuda" else (16, 600)
     # A small source gets more than its share, since variety matters more than bulk.
     tile_weights = np.concatenate([np.full(len(s.tiles), (len(s.pores) + 1) ** 0.6 / len(s.tiles)) for s in sources])
     tiles = Pool(real.tiles, real.outlines, tile_weights, room, device)
     patches = Pool(real.patches, real.pores, _patch_weights(real.pores), 24 * room, device)
     parts = {
-        "finder": (Finder(), finder_loss.finder_loss, tiles, batch),
-        "reader": (Reader(), reader_loss.reader_loss, patches, 4 * batch),
+        "finder": (finder, finder_loss.finder_loss, tiles, batch),
+        "reader": (reader.train(), reader_loss.reader_loss, patches, 4 * batch),
     }
     learners = {}
     for name, (network, loss, pool, size) in parts.items():
-        load_weights(network, [folder / f"{name}.pt" for folder in start])
         optimizer = AdamW(rate or 3e-3 * min(1, math.sqrt(size / 256)))
         learners[name] = Learner(network, loss, pool, size, optimizer, replay=True)
     return learners
