@@ -66,7 +66,7 @@ def state_named(name: str) -> State | None:
     raise ValueError(f"the class {name!r} is unknown")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Stoma:
     box: Box  # x1, y1, x2, y2 in the frame's pixels
     score: float

@@ -6,9 +6,10 @@ from math import copysign, cos, radians, sin, tau
 Point = tuple[float, float]
 
 OUTLINE_POINTS = 24
+USUAL_FILL = 0.7  # a pore's area over its length times its width
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Pore:
     """In the frame's own pixels. A shut pore has a length, but no width and no area."""
 
@@ -21,7 +22,7 @@ class Pore:
 
     def outline(self) -> list[Point]:
         """A smooth shape with this length, width and area: pointed like a lens, or blunt like a grass's slit."""
-        fill = self.area_px2 / (self.length_px * self.width_px) if self.width_px else 0.7
+        fill = self.area_px2 / (self.length_px * self.width_px) if self.width_px else USUAL_FILL
         power = 1 / min(0.95, max(0.5, fill)) - 1  # (1 − u²) to about this power fills that share of its box
         along_x, along_y = cos(radians(self.angle_deg)), sin(radians(self.angle_deg))
         points = []

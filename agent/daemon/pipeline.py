@@ -2,6 +2,7 @@
 
 from agent.advice.values import Climate
 from agent.camera.capture import FROZEN, CameraDriver, CameraFault
+from agent.camera.scales import Scales
 from agent.core.analysis import Analysis, Status
 from agent.core.errors import StomataError
 from agent.core.reading import Reading
@@ -13,19 +14,22 @@ from agent.worker.client import Analysed, Worker
 
 
 class Pipeline:
-    def __init__(self, worker: Worker, leaves: Leaves, recorder: Recorder, faults: Faults, link: Link) -> None:
-        self._worker, self._leaves, self._recorder, self._faults, self._link = worker, leaves, recorder, faults, link
+    def __init__(
+        self, worker: Worker, leaves: Leaves, scales: Scales, recorder: Recorder, faults: Faults, link: Link
+    ) -> None:
+        self._worker, self._leaves, self._scales = worker, leaves, scales
+        self._recorder, self._faults, self._link = recorder, faults, link
 
     def run(self, driver: CameraDriver, climate: Climate) -> Reading | None:
         """On the measuring thread. A camera or a model that fails gives a reading too, whose status says so."""
-        camera, leaf_id = driver.camera, self._leaves.current(driver.camera.id)
+        camera, leaf_id = self._scales.calibrated(driver.camera), self._leaves.current(driver.camera.id)
         model = frame = fault = None
 
         # Capture. Then, still in the worker, place the frame on the leaf's map and measure each pore.
         try:
             model = self._worker.ready()
             frame = driver.capture()
-            analysed = self._worker.analyse(self._leaves.map_of(camera.id, leaf_id))
+            analysed = self._worker.analyse(self._leaves.map_of(camera.id, leaf_id), camera.um_per_px)
         except CameraFault as error:
             analysed, fault = Analysed(Analysis(Status.CAMERA_FAULT)), str(error)
         except StomataError as error:

@@ -80,7 +80,7 @@ class Daemon:
             leaves = Leaves(names, clock, history, alerts)
             self.recorder = recorder = Recorder(config, loop, clock, timetable, history, pictures, scales, link)
             faults = Faults(names, loop, clock, alerts, history, pictures, recorder, worker)
-            pipeline = Pipeline(worker, leaves, recorder, faults, link)
+            pipeline = Pipeline(worker, leaves, scales, recorder, faults, link)
             self.scheduler = Scheduler(config, loop, timetable, history, worker, cameras, sensors, pipeline, alerts)
             self.advising = advising = Advising(config, clock, history, link, sensors, self.scheduler, alerts)
 

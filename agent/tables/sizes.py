@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from math import cos, hypot, radians, sqrt
 
 from agent.core.analysis import Stoma
+from agent.vision.geometry import BOX_MARGIN
 
 USUAL_ELONGATION = 0.4  # of a stoma that is 1.5 times as long as wide
 DOUBT = 0.1  # the weight of what is expected, against 1 for a stoma that lies along the rows
 
 
 def stoma_sizes(stomata: Sequence[Stoma]) -> list[tuple[float, float] | None]:
-    """Those of the ellipse that fills its box and lies along its pore, in pixels. None without a pore.
+    """In pixels, of the ellipse that lies along its pore and fills its box but for the margin. None without a pore.
 
     The box's diagonal gives length² + width². Its shape gives the elongation, (length² − width²) / (length² + width²),
     times the cosine of twice the angle. At 45° that says nothing, so there the picture's other stomata decide.
@@ -26,7 +27,9 @@ def stoma_sizes(stomata: Sequence[Stoma]) -> list[tuple[float, float] | None]:
     sizes: list[tuple[float, float] | None] = [None] * len(stomata)
     for place, (diagonal, shape, cosine) in boxes.items():
         elongation = _elongation([(shape, cosine)], usual)
-        sizes[place] = diagonal * sqrt((1 + elongation) / 2), diagonal * sqrt((1 - elongation) / 2)
+        length, width = diagonal * sqrt((1 + elongation) / 2), diagonal * sqrt((1 - elongation) / 2)
+        margin = length * BOX_MARGIN / (1 + BOX_MARGIN)
+        sizes[place] = length - margin, width - margin
     return sizes
 
 

@@ -12,10 +12,10 @@ from agent.core.analysis import Analysis, Status
 from agent.core.errors import StomataError
 from agent.vision import grading, quality, scale
 from agent.vision.burnt_in import in_captions
-from agent.vision.density import density
 from agent.vision.detector import Detector
 from agent.vision.finder import Detections, Finder
 from agent.vision.lesson import Lesson, StaleLesson
+from agent.vision.lit_field import LitField
 from agent.vision.networks import Networks, short_hash
 from agent.vision.reader import Pores, Reader
 from agent.vision.selftest import best_networks
@@ -80,7 +80,7 @@ class Analyser:
         if isinstance(self._locator, Detector):
             found = self._locator.detect(frame, lowest)
             return found, round(scale.typical_length(found), 1) if len(found.scores) else None
-        found, stoma_px = scale.find_at_scale(self._locator, grey, stoma_px, lowest)
+        found, stoma_px = scale.find_at_scale(self._locator, LitField(grey).without_surround(), stoma_px, lowest)
         return found.where(~in_captions(grey, found.centres)), stoma_px
 
     def measure(
@@ -95,13 +95,15 @@ class Analyser:
         size, kept = grey.shape[::-1], candidates.scores >= self.min_score
         found, likely = candidates.where(kept), candidates.above(scale.LIKELY)
         typical_px = scale.typical_length(likely if len(likely.scores) else found) if kept.any() else 1.0
-        centres, axes = (found.centres, None) if poses is None else poses[kept].T
-        pores = self.reader.read(frame, centres, found.lengths, typical_px, axes)
+        centres, axes = (found.centres, 0 * found.centres) if poses is None else poses[kept].T
+        field = LitField(grey)
+        whole = field.whole(found.boxes, typical_px)
+        pores = self.reader.read(frame, centres[whole], found.lengths[whole], typical_px, axes[whole]).spread(whole)
         sharpness = quality.sharpness(grey, without=likely.boxes)
         # A shut stoma has little detail of its own. The tissue round it then shows that the focus has not changed.
         leeway = SHUT_LOOKS_BLURRED if usual_sharpness and sharpness >= AS_SHARP * usual_sharpness else 0
-        stomata = grading.stomata_of(found, pores, size, typical_px, leeway)
-        judged = grading.whole(found, size, typical_px) & (found.scores >= scale.LIKELY)
+        stomata = grading.stomata_of(found, pores, whole, size, typical_px, leeway)
+        judged = whole & (found.scores >= scale.LIKELY)
         evidence = scale.evidence(likely)
         status = grading.status_of(stomata, pores, judged, evidence, typical_px, self.min_readable, leeway)
         if status is Status.NO_LEAF and quality.out_of_focus(grey):
@@ -113,7 +115,7 @@ class Analyser:
             stomata,
             brightness=quality.brightness(grey),
             sharpness=sharpness,
-            density_per_px2=density(grey, found.boxes) if status in COUNTED else None,
+            density_per_px2=field.density(found.boxes) if status in COUNTED else None,
             openness_error=float(np.linalg.norm(errors)) / len(errors) if len(errors) and status is Status.OK else None,
         )
         return analysis, pores

@@ -42,7 +42,7 @@ class _Notes:
 class FollowedLeaf:
     def __init__(self, analyser: Analyser, saved: dict[str, Any] | None = None) -> None:
         saved = saved or {}
-        self._analyser, self._rewound = analyser, False
+        self._analyser = analyser
         self._map = LeafMap(saved.get("next_track", 1), [Site(**site) for site in saved.get("sites", ())])
         self._notes, self._widest = _Notes(**saved.get("notes", {})), Widest(**saved.get("widest", {}))
         self._thumbnail = decode_jpeg(b64decode(saved["thumbnail"]))[..., 0].copy() if "thumbnail" in saved else None
@@ -64,13 +64,11 @@ class FollowedLeaf:
             analysis = Analysis(fault, brightness=quality.brightness(grey), sharpness=quality.sharpness(grey))
         else:
             analysis = self._place_and_measure(frame, grey, search or self._search_is_due)
-        if self._rewound and analysis.status in COUNTED:
-            self._rewound, analysis = False, replace(analysis, following=Following())
         return replace(analysis, stoma_px=self._notes.stoma_px, analysis_ms=1000 * (time.perf_counter() - began))
 
     def rewind(self) -> None:
-        """Keeps the map, but the next frame does not follow the last: it has no drift, and may be of another leaf."""
-        self._notes.was_open, self._notes.unplaced, self._rewound = {}, PATIENCE, True
+        """Keeps the map, but takes the next frame at once for another leaf if it does not fit."""
+        self._notes.unplaced = PATIENCE
 
     @property
     def _search_is_due(self) -> bool:

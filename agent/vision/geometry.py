@@ -10,6 +10,8 @@ STRIDE = 8  # pixels per cell of the finder's output
 SIDE_STEP = 16  # the finder covers an area whose sides are multiples of this,
 BORDER = 2  # and needs this many more pixels all round
 
+BOX_MARGIN = 0.08  # in stoma lengths; people draw boxes about this much too large, and so does the finder
+
 CROP_PX = 56  # side of the reader's input
 CROP_SPAN = 0.95  # side of a crop, in stoma lengths
 

@@ -18,26 +18,19 @@ BLURRIEST_SHUT_FRAME = 0.024  # a wide pore still shows in a softer frame, but s
 PRESENT = 0.2  # with less, a crop shows no stoma: that is not a shut pore
 
 
-def whole(detections: Detections, size: tuple[int, ...], typical_px: float) -> np.ndarray:
-    """A box that touches the frame's edge and is short has been cut."""
-    starts, ends = detections.boxes[:, :2].clip(0), np.minimum(detections.boxes[:, 2:], size)
-    touching = np.minimum(starts, size - ends) < 3 + 0.04 * typical_px
-    return ~(touching & (ends - starts < 0.85 * typical_px)).any(1)
-
-
 def stomata_of(
-    detections: Detections, pores: Pores, size: tuple[int, ...], typical_px: float, leeway: float = 0
+    detections: Detections, pores: Pores, whole: np.ndarray, size: tuple[int, ...], typical_px: float, leeway: float = 0
 ) -> tuple[Stoma, ...]:
     stated = detections.states or (None,) * len(detections.scores)
     large = np.sqrt(detections.lengths * typical_px) >= 0.85 * SHORTEST_READABLE_PX
     # A detector's word stands, unless the frame is refused.
     seen = (pores.blur <= BLURRIEST_STOMA + leeway) & (pores.presence >= PRESENT)
     seen |= np.array([state is not None for state in stated], bool)
-    readable = whole(detections, size, typical_px) & large & seen & (typical_px >= SHORTEST_READABLE_PX)
+    readable = whole & large & seen & (typical_px >= SHORTEST_READABLE_PX)
     boxes = detections.boxes.clip(0, np.tile(size, 2)).round(1)
     angles = np.angle(pores.axes, deg=True).round(1) % 180
     shapes = np.column_stack([pores.centres.real, pores.centres.imag, angles, pores.lengths]).round(1)
-    columns = boxes, detections.scores, readable, pores.openness, shapes, pores.fills
+    columns = boxes, detections.scores, readable, pores.openness, np.column_stack([shapes, pores.fills])
     return tuple(map(_stoma, stated, *(column.tolist() for column in columns)))
 
 
@@ -62,20 +55,18 @@ def status_of(
     return Status.OK if evidence >= scale.CONVINCING and readable >= min_readable else Status.TOO_FEW
 
 
+def with_pore(stoma: Stoma, openness: float, x: float, y: float, angle: float, length: float, fill: float) -> Stoma:
+    openness = round(openness, 4)  # before grading, so that the two agree as printed
+    width = 0.0 if (state := grade(openness)) is State.CLOSED else round(openness * length, 2)
+    pore = Pore(x, y, angle, length, width, round(fill * length * width, 1))
+    return Stoma(stoma.box, stoma.score, state, openness, stoma.track, pore)
+
+
 def _stoma(
-    stated: State | None,
-    box: list[float],
-    score: float,
-    readable: bool,
-    openness: float,
-    shape: list[float],
-    fill: float,
+    stated: State | None, box: list[float], score: float, readable: bool, openness: float, shape: list[float]
 ) -> Stoma:
     left, top, right, bottom = box
-    where = (left, top, right, bottom), round(score, 3)
-    if stated or not readable:
-        return Stoma(*where, stated if stated and readable else State.UNREADABLE, None)
-    openness = round(openness, 4)  # before grading, so that the two agree as printed
-    x, y, angle, length = shape
-    width = 0.0 if (state := grade(openness)) is State.CLOSED else round(openness * length, 2)
-    return Stoma(*where, state, openness, pore=Pore(x, y, angle, length, width, round(fill * length * width, 1)))
+    stoma = Stoma(
+        (left, top, right, bottom), round(score, 3), stated if stated and readable else State.UNREADABLE, None
+    )
+    return with_pore(stoma, openness, *shape) if readable and not stated else stoma

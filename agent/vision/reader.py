@@ -14,6 +14,7 @@ from agent.vision.sessions import InputRange, Network
 
 BATCH = 64
 INPUT = InputRange("crops", *((count, 3, CROP_PX, CROP_PX) for count in (1, BATCH // 2, BATCH)))
+LEAST_OPENNESS = 0.002  # what a pore of no width gets
 CLOSE_CALL = 0.06  # in openness
 FLIPS = (1, False), (-1, False), (1, True), (-1, True)  # turned end for end, and mirrored
 OFF_CENTRE, OFF_AXIS = 0.1, 0.3  # as a share of the crop, and in radians; beyond these a second look is better
@@ -38,7 +39,15 @@ class Pores:
     @property
     def openness(self) -> np.ndarray:
         """With a floor just above zero, which keeps shut pores in order."""
-        return self.signed_openness.clip(0.002 * np.exp(np.minimum(0, self.signed_openness) / 0.05), 1)
+        return self.signed_openness.clip(LEAST_OPENNESS * np.exp(np.minimum(0, self.signed_openness) / 0.05), 1)
+
+    def spread(self, read: np.ndarray) -> "Pores":
+        """With a row for every stoma, of which these are the ones that were `read`. The others say nothing."""
+        columns = {name: np.zeros((len(read), *rows.shape[1:]), rows.dtype) for name, rows in vars(self).items()}
+        columns["presence"] += 0.5
+        for name, column in columns.items():
+            column[read] = getattr(self, name)
+        return Pores(**columns)
 
 
 class Reader:

@@ -1,11 +1,9 @@
 """Finds how long the stomata in a frame are, by asking the finder at several magnifications."""
 
-from functools import cache
-
 import cv2
 import numpy as np
 
-from agent.vision.finder import Detections, Finder
+from agent.vision.finder import Detections, Finder, ScoreMap
 from agent.vision.geometry import WORKING_LENGTH
 
 GUESSES_PX = (24, 42, 74, 130, 228, 400)
@@ -24,32 +22,35 @@ def find_at_scale(
     finder: Finder, frame: np.ndarray, remembered_px: float | None, min_score: float = LIKELY
 ) -> tuple[Detections, float | None]:
     """The finds down to a `min_score` of `LIKELY` or less, and the stoma length to remember, if the frame shows one."""
+    maps: dict[float, ScoreMap] = {}
 
-    @cache
-    def at_zoom(zoom: float) -> Detections:
-        scores = finder.score_map(frame, zoom)
-        found = scores.detections(min_score)
-        if 0 < len(found.above(LIKELY).scores) < FEW:  # each then counts for much, and the reader has little to do
-            found = scores.steadied(finder.score_map(cv2.flip(frame, -1), zoom)).detections(min_score)
-        return found
+    def look(stoma_px: float) -> tuple[float, Detections]:
+        wanted = zoom_for(frame, stoma_px)
+        zoom = next((zoom for zoom in maps if _within(SETTLED, zoom, wanted)), wanted)
+        if zoom not in maps:
+            maps[zoom] = finder.score_map(frame, zoom)
+        return zoom, maps[zoom].detections(LIKELY)
 
-    def look(stoma_px: float) -> tuple[Detections, Detections]:
-        finds = at_zoom(zoom_for(frame, stoma_px))
-        return finds, finds.above(LIKELY)
+    def finds_at(zoom: float, likely: Detections) -> Detections:
+        scores = maps[zoom]
+        if 0 < len(likely.scores) < FEW:  # each then counts for much, and the reader has little to do
+            scores = scores.steadied(finder.score_map(cv2.flip(frame, -1), zoom))
+        return scores.detections(min_score)
 
     if remembered_px:
-        finds, likely = look(remembered_px)
+        zoom, likely = look(remembered_px)
         if evidence(likely) >= CONVINCING and _within(DRIFTED, scale_of(likely), remembered_px):
-            return finds, remembered_px
+            return finds_at(zoom, likely), remembered_px
     # Most fields are near the zoom that fills the budget, and for those one look spares the search.
     _, likely = look(np.clip(WORKING_LENGTH / _budget_zoom(frame), SHORTEST_PX, LONGEST_PX))
     length = scale_of(likely) if evidence(likely) >= BEYOND_DOUBT else _search(finder, frame)
     for attempts_left in (2, 1, 0):
-        finds, likely = look(length)
+        zoom, likely = look(length)
         if not attempts_left or not len(likely.scores) or _within(SETTLED, scale_of(likely), length):
             break
         length = scale_of(likely)
-    return finds, length if evidence(likely) >= CONVINCING else remembered_px
+    finds = finds_at(zoom, likely)
+    return finds, length if evidence(finds.above(LIKELY)) >= CONVINCING else remembered_px
 
 
 def zoom_for(frame: np.ndarray, stoma_px: float) -> float:

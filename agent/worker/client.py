@@ -81,10 +81,10 @@ class Worker:
     def unload(self) -> None:
         self.model = None
 
-    def analyse(self, leaf_map: dict[str, Any] | None) -> Analysed:
-        """Of the frame that was captured last."""
+    def analyse(self, leaf_map: dict[str, Any] | None = None, um_per_px: float | None = None) -> Analysed:
+        """Of the frame that was captured last. With a scale, its annotated picture gets a scale bar."""
         try:
-            return self.within(self.settings.timeout).analyse(leaf_map)
+            return self.within(self.settings.timeout).analyse(leaf_map, um_per_px)
         except StomataError:
             self.unload()  # an accelerator that has failed once recovers only in a new process
             raise

@@ -81,11 +81,11 @@ class WorkerServer:
         digest = None if clipped else blake2b(np.ascontiguousarray(self._frame).data).digest()
         return Frame(width, height, digest, encode_jpeg(self._frame))
 
-    def analyse(self, leaf_map: dict[str, Any] | None) -> Analysed:
+    def analyse(self, leaf_map: dict[str, Any] | None, um_per_px: float | None) -> Analysed:
         """The daemon keeps the leaf's map, so that it outlives this process."""
         leaf = FollowedLeaf(self._analyser, leaf_map)
         analysis = leaf.analyse(self._frame)
-        analysed = Analysed(analysis, encode_jpeg(annotate(self._frame, analysis)), leaf.save())
+        analysed = Analysed(analysis, encode_jpeg(annotate(self._frame, analysis, um_per_px)), leaf.save())
         give_back_memory()
         return analysed
 

@@ -96,8 +96,8 @@ class FakeServer(WorkerServer):
         _note("merge")
         return super().merge(anchor)
 
-    def analyse(self, leaf_map):
+    def analyse(self, *arguments):
         while _is("model-hangs"):
             _note("model-hangs")
             time.sleep(0.1)
-        return super().analyse(leaf_map)
+        return super().analyse(*arguments)

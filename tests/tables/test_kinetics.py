@@ -27,8 +27,7 @@ def test_a_closing_is_fitted_for_the_leaf_and_each_pore(tmp_path):
     assert [(row["series"], float(row["time_s"])) for row in frames] == [(str(tiff), 120 * n) for n in range(16)]
     leaf, *pores = csv.DictReader((tmp_path / "kinetics.csv").read_text().splitlines())
     assert (leaf["track"], leaf["direction"], {pore["step"] for pore in pores}) == ("", "closing", {"1"})
-    # The reader is not quite linear, which moves a time constant. test_steps holds the fit itself more tightly.
-    assert float(leaf["time_constant_s"]) == pytest.approx(360, rel=0.25)
+    assert float(leaf["time_constant_s"]) == pytest.approx(360, rel=0.15)
     assert float(leaf["lag_s"]) == pytest.approx(420, abs=60)
     change = float(frames[-1]["mean_pore_width_um"]) - float(frames[0]["mean_pore_width_um"])
     assert float(leaf["amplitude_um"]) == pytest.approx(change, rel=0.15)

@@ -16,6 +16,7 @@ from agent.core.pore import Pore
 from agent.simulation.leaf import DrawnStoma, Leaf, Specimen
 from agent.tables import Result, StomataError, analyze, conductance
 from agent.tables.sizes import stoma_sizes
+from agent.vision.geometry import BOX_MARGIN
 from agent.vision.overlay import annotate
 from tests.support.commands import stomata
 from tests.support.leaves import drawn
@@ -113,8 +114,9 @@ def test_conductance_matches_the_worked_example_of_leafgasexchange():
 def test_a_picture_s_conductance_in_si_units(tmp_path):
     """Stomata of 40 by 24 µm with pores 20 µm long, at 100 to the mm². One is 4 µm wide, and one is shut."""
     pores = Pore(40, 24, 0, 40, 8, 240), Pore(40, 24, 0, 40, 0, 0)
+    box = 0, 0, 80 + 80 * BOX_MARGIN, 48 + 80 * BOX_MARGIN
     analysis = Analysis(
-        Status.OK, tuple(Stoma((0, 0, 80, 48), 1, State.OPEN, 0, pore=pore) for pore in pores), density_per_px2=25e-6
+        Status.OK, tuple(Stoma(box, 1, State.OPEN, 0, pore=pore) for pore in pores), density_per_px2=25e-6
     )
     row = Result(tmp_path, None, "", (400, 200), analysis, 0.5).row()
 
@@ -129,7 +131,7 @@ def test_a_picture_s_conductance_in_si_units(tmp_path):
 def test_a_stoma_s_size_does_not_depend_on_its_angle():
     found = [
         Stoma(
-            DrawnStoma(0, 0, np.radians(angle), 60, 25, 0, 0, 0, 0).box,
+            DrawnStoma(0, 0, np.radians(angle), 60 + 60 * BOX_MARGIN, 25 + 60 * BOX_MARGIN, 0, 0, 0, 0).box,
             1,
             State.OPEN,
             0,

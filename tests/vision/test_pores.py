@@ -5,7 +5,7 @@ import pytest
 from agent.core.analysis import State, Status
 from agent.core.pore import Pore
 from agent.simulation.leaf import Leaf, Specimen
-from agent.vision.density import density
+from agent.vision.lit_field import LitField
 from tests.support.leaves import drawn, shipped
 
 
@@ -61,4 +61,16 @@ def test_density_is_that_of_the_lit_field(eyepiece):
     if eyepiece:
         grey = cv2.circle(np.full_like(grey, 4), (600, 450), 420, 130, cv2.FILLED)
     boxes = (np.tile(centres, 2) + np.array([-30, -20, 30, 20])).clip(0, (1200, 900, 1200, 900))
-    assert density(grey, boxes) == pytest.approx(50_000 / (1240 * 940), rel=0.02)
+    assert LitField(grey).density(boxes) == pytest.approx(50_000 / (1240 * 940), rel=0.02)
+
+
+def test_an_eyepiece_s_reflections_are_not_part_of_the_field():
+    grey = cv2.circle(np.full((900, 1200), 4, np.uint8), (600, 450), 440, 120, 12)  # the barrel
+    cv2.circle(cv2.circle(grey, (1150, 850), 120, 60, cv2.FILLED), (600, 450), 360, 160, cv2.FILLED)
+    assert 1 / LitField(grey).density(np.array([[570.0, 430, 630, 470]])) == pytest.approx(np.pi * 360**2, rel=0.04)
+
+
+def test_a_stoma_that_a_black_border_cuts_is_not_graded():
+    grey = np.pad(np.full((600, 600), 130, np.uint8), 200)
+    boxes = np.array([[196, 400, 230, 460], [400, 770, 460, 803], [202, 500, 262, 540], [400, 400, 435, 460]], float)
+    assert LitField(grey).whole(boxes, 60).tolist() == [False, False, True, True]

@@ -13,7 +13,7 @@ from agent.simulation.drawing.leafless import leafless
 from agent.simulation.leaf import Leaf, Specimen
 from agent.training.examples import TILE_PX, Examples, Field, cut_examples, join
 from agent.training.pair.cutouts import Cutouts
-from agent.vision.geometry import SLIGHTLY_OPEN
+from agent.vision.geometry import BOX_MARGIN, SLIGHTLY_OPEN
 
 LEAVES_PER_DELIVERY = 4
 PATCHES_PER_LEAF = 24
@@ -47,7 +47,7 @@ class DrawnLeaves(IterableDataset):
         known = [Field.X, Field.Y, Field.ANGLE, Field.LENGTH, Field.WIDTH, Field.OPENNESS, Field.BLUR]
         known += [Field.PORE_LENGTH, Field.PORE_FILL]
         stomata[:, known] = np.reshape([astuple(stoma) for stoma in truth], (n, len(known)))
-        stomata[:, [Field.LENGTH, Field.WIDTH]] += 0.08 * specimen.stoma_px  # people leave a margin in their boxes
+        stomata[:, [Field.LENGTH, Field.WIDTH]] += BOX_MARGIN * specimen.stoma_px
         stomata[:, Field.IS_OPEN] = stomata[:, Field.OPENNESS] >= SLIGHTLY_OPEN
         stomata[:, Field.REFLECTED] = specimen.lighting is Lighting.REFLECTED and not pasted
         if pasted:
