@@ -5,8 +5,6 @@ from dataclasses import replace
 from datetime import datetime, timezone, tzinfo
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from agent.advice import baseline, policy
 from agent.advice.alerts import Alert, AlertLatches, Kind
 from agent.advice.camera import AGREEING, CameraRecord, Opening, Setting, pool
@@ -22,7 +20,6 @@ from agent.config.growing import Growing
 from agent.core.clock import timestamp
 from agent.core.command import Mode
 
-_MEMORY = TypeAdapter(Memory)
 _SENSORS = {
     "temperature": "temperature_c",
     "humidity": "humidity_pct",
@@ -41,7 +38,7 @@ class Advisor:
         cameras: Mapping[str, str],
         interval_s: float,
         zone: tzinfo,
-        saved: Any = None,
+        saved: Memory | None = None,
         longest_gap_s: float = 0,
         standing: Iterable[tuple[Kind, str | None]] = (),
     ) -> None:
@@ -57,15 +54,11 @@ class Advisor:
         self._steady: float | None = None
         self._lacking = ""  # which sensors cannot be used now
 
-        self.memory = memory = _MEMORY.validate_python(saved) if saved else Memory()
+        self.memory = memory = saved or Memory()
         same = {name: old for name, old in memory.cameras.items() if old.source in (None, cameras.get(name))}
         memory.cameras = {name: replace(same.get(name, CameraRecord()), source=cameras[name]) for name in cameras}
         memory.wake()
         self._steering, self._decided = Steering(settings, memory, self._almanac), memory.run
-
-    def save(self) -> Any:
-        """Plain JSON values."""
-        return _MEMORY.dump_python(self.memory, mode="json")
 
     def standing(self) -> dict[str, Any]:
         """Each camera's trust and baseline, for people."""

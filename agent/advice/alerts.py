@@ -21,7 +21,7 @@ class Kind(str, Enum):
 
 
 _ABOUT: dict[Kind, tuple[Severity, str]] = {
-    Kind.NO_READING: ("warning", "No usable reading for two hours of daylight. Check focus, leaf and camera."),
+    Kind.NO_READING: ("warning", "No usable reading for hours of daylight. Check focus, leaf and camera."),
     Kind.TRUST_LOST: ("warning", "This camera's readings are no longer trusted for advice."),
     Kind.CANNOT_EARN_TRUST: ("warning", "This set-up cannot earn trust, so advice stays neutral."),
     Kind.LEAF_UNRESPONSIVE: ("warning", "The leaf has not responded to light for two days. Check its water and mount."),

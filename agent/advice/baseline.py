@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AliasChoices, Field
 
-from agent.advice.values import DAY, Climate, Mean
+from agent.advice.values import DAY, HOUR, Climate, Mean
 from agent.config.growing import Crop
 
 LOWEST_NORMAL = 0.35  # a leaf that is shut in calm air is not thereby normal
@@ -13,6 +13,7 @@ AGEING_PER_DAY = 0.015  # a faster fall is never learned
 RISE_PER_CLASS = 0.13
 LIGHT_CLASSES = (1.5, 2.5, 4)  # times the crop's dim light
 ENRICHED = 10  # keeps the classes with high CO2 apart
+SETTLES_IN = HOUR  # being handled can close a leaf
 
 
 def conditions(light_umol: float, climate: Climate, crop: Crop) -> int:
@@ -43,6 +44,11 @@ class Baseline:
     calm_today: dict[int, Mean] = field(default_factory=dict)
     by_day: Mean = field(default_factory=Mean)
     by_night: Mean = field(default_factory=Mean)
+    calm_ratios: dict[int, float] = field(default_factory=dict)  # running means of the open ratio, over all leaves
+    mounted: float = 0.0
+
+    def for_next_leaf(self, series_id: str, now: float) -> "Baseline":
+        return Baseline(series_id, inherited=self.known, calm_ratios=self.calm_ratios, mounted=now)
 
     @property
     def known(self) -> dict[int, float]:
@@ -63,6 +69,12 @@ class Baseline:
         """Whether this leaf has been seen calm in these conditions, or in a little less light."""
         return conditions in self.normals or conditions - 1 in self.normals
 
+    def borrowed_ratio(self, conditions: int, now: float) -> float | None:
+        """The open ratio of earlier leaves in calm air, for a leaf that has settled but has no normal of its own."""
+        if self.is_its_own(conditions) or conditions not in self.inherited or now - self.mounted < SETTLES_IN:
+            return None
+        return self.calm_ratios.get(conditions)
+
     def rescale(self, factor: float) -> None:
         """The pores have opened wider than ever, so all that they did before is now a smaller share of their widest."""
         for normal in self.normals.values():
@@ -70,7 +82,8 @@ class Baseline:
         for today in self.calm_today.values():
             today.total *= factor
 
-    def add_calm(self, opening: float, conditions: int, now: float) -> None:
+    def add_calm(self, opening: float, ratio: float, conditions: int, now: float) -> None:
+        self.calm_ratios[conditions] = 0.9 * self.calm_ratios.get(conditions, ratio) + 0.1 * ratio
         today = self.calm_today.setdefault(conditions, Mean())
         today.add(opening)
         normal = self.normals.get(conditions)

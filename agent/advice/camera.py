@@ -1,6 +1,8 @@
 """What the advisor remembers of each camera, and the pooling of them."""
 
 from dataclasses import dataclass, field
+from itertools import dropwhile
+from operator import not_
 from statistics import median
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from agent.advice.values import HOUR, Sample
 
 AGREEING = 3  # readings that must agree
 RATIO_POWER = 1.3  # pores narrow before they shut, so the open ratio falls less than their width does
+REMEMBERED_FRAMES = 100
 
 
 class Count(NamedTuple):
@@ -44,6 +47,7 @@ class CameraRecord:
     recent: list[Count] = field(default_factory=list)
     last_usable: float = 0.0
     usable_in_a_row: int = 0
+    usable_by_day: list[bool] = field(default_factory=list)  # of the last frames
     blind_daytime: float = 0.0  # since the last usable reading by day
     watched: float = 0.0
 
@@ -58,6 +62,8 @@ class CameraRecord:
 
     def add(self, sample: Sample, setting: Setting | None, now: float) -> None:
         """Without a `setting`, which a missing sensor denies, the reading only shows that the camera works."""
+        if by_day := setting is None or setting.daylight.is_day:
+            self.usable_by_day = [*self.usable_by_day[1 - REMEMBERED_FRAMES :], sample.ratio is not None]
         if (ratio := sample.ratio) is None:
             self.usable_in_a_row = 0
             return
@@ -68,29 +74,35 @@ class CameraRecord:
         if self.measures_pores and sample.width_px is None:
             return
         if sample.series_id != self.baseline.series_id:
-            self.baseline = Baseline(sample.series_id, inherited=self.baseline.known)
+            self.baseline = self.baseline.for_next_leaf(sample.series_id, now)
             self.recent, self.widest_lately = [], []
             self.trust.leaves += 1
         seconds, self.last_usable = min(now - self.last_usable, LONGEST_INTERVAL), now
         self.usable_in_a_row += 1
-        if setting is None or setting.daylight.is_day:
+        if by_day:
             self.blind_daytime = 0.0
         if setting is None:
             return
         self._follow_widest(sample)
         self._follow_day_and_night(sample, ratio if sample.width_px is None else sample.width_px, setting, now)
-        if (opening := sample.relative_opening if self.measures_pores else ratio) is None:
+        opening = sample.relative_opening if self.measures_pores else ratio
+        if setting.calm and opening is not None:
+            self.baseline.add_calm(opening, ratio, setting.conditions, now)
+        if (share := self._share_of_normal(opening, ratio, setting, now)) is None:
             return
-        if setting.calm:
-            self.baseline.add_calm(opening, setting.conditions, now)
-        if (expected := self.baseline.expected(setting.conditions)) is None:
-            return
-        share, stomata = (opening / expected) ** (1 if self.measures_pores else RATIO_POWER), sample.readable
-        self.recent = [*self.recent[1 - AGREEING :], Count(share * stomata, stomata)]
+        self.recent = [*self.recent[1 - AGREEING :], Count(share * sample.readable, sample.readable)]
         if setting.full_light and setting.vpd_kpa is not None and setting.vpd_kpa > 0 and seconds > 0:
-            # A leaf that was mounted half shut reads as wide open, until it has been seen calm.
             sure = setting.steady_air and self.baseline.is_its_own(setting.conditions)
             self.limit.add(share, setting.vpd_kpa, seconds, setting.dry_vpd_kpa, sure)
+
+    def _share_of_normal(self, opening: float | None, ratio: float, setting: Setting, now: float) -> float | None:
+        """A leaf that was mounted half shut reads as wide open until it has been seen calm, but its ratio does not."""
+        shares, conditions = [], setting.conditions
+        if opening is not None and (expected := self.baseline.expected(conditions)) is not None:
+            shares.append((opening / expected) ** (1 if self.measures_pores else RATIO_POWER))
+        if self.measures_pores and setting.full_light and (usual := self.baseline.borrowed_ratio(conditions, now)):
+            shares.append((ratio / usual) ** RATIO_POWER)
+        return min(shares, default=None)
 
     def _follow_widest(self, sample: Sample) -> None:
         if not sample.width_px or sample.relative_opening is None or sample.relative_opening < 0.5:
@@ -118,6 +130,12 @@ class CameraRecord:
     def scale(self) -> float | None:
         """What a wide open leaf measures: a width, or a ratio of 1."""
         return self.widest_px if self.measures_pores else 1.0
+
+    @property
+    def patchy(self) -> bool:
+        """Up to its last usable frame it refused some, but fewer than half, so a run of them may well end by itself."""
+        before = list(dropwhile(not_, reversed(self.usable_by_day)))
+        return 0.02 * len(before) < before.count(False) < len(before) / 2
 
     def end_day(self, now: float) -> None:
         self.baseline.end_day(now)

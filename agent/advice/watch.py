@@ -9,7 +9,8 @@ from agent.advice.reasons import Reason
 from agent.advice.values import DAY, HOUR, Climate
 
 TIME_TO_EARN_TRUST = 5 * DAY
-SUDDEN_LOSS, SLOW_LOSS = 0.75, 0.83  # of the usual VPD limit
+SUDDEN_LOSS, SLOW_LOSS = 0.71, 0.83  # of the usual VPD limit
+PATCHY_CAMERA_GETS = 6 * HOUR  # to find its leaf again
 
 
 def blind_after(interval: float) -> float:
@@ -30,7 +31,7 @@ def watch_camera(
     wall: float,
     now: float,
 ) -> None:
-    blind = camera.blind_daytime >= blind_after(interval)
+    blind = camera.blind_daytime >= max(blind_after(interval), PATCHY_CAMERA_GETS if camera.patchy else 0)
     alerts.update(Kind.NO_READING, name, wall, blind, camera.usable_in_a_row >= 3)
 
     trust, trusted = camera.trust, camera.trust.holds(now)

@@ -24,7 +24,7 @@ def main(first_seed: int = 3000, plants: int = 20, sensors: str = "all") -> None
     )
     print("|---" * 6 + "|")
     for fault, days in DAYS.items():
-        for leaf_days in (7,) if fault in ("dying", "ageing") else (7, 3):
+        for leaf_days in (7,) if fault == "dying" else (7, 3):
             delays: dict[str, list[float]] = {}
             told = []
             for seed in range(first_seed, first_seed + plants):

@@ -1,4 +1,4 @@
-"""Advice against a house with no camera that uses the same water. The policy was tuned on seeds below 100."""
+"""Advice against a house with no camera that uses the same water. The policy was tuned on seeds below 400."""
 
 from dataclasses import replace
 

@@ -177,6 +177,30 @@ def test_two_hours_of_daylight_without_a_reading_raise_one_alert_despite_lucky_f
     assert bay.news()[1:] == [("no_reading", False)]
 
 
+def refuse_every_sixth_frame(bay, hours):
+    for _ in range(hours):
+        bay.run(1 / 6, CALM, ok=False)
+        bay.run(5 / 6, CALM)
+
+
+def test_a_camera_that_refuses_frames_now_and_then_gets_six_hours_but_advice_does_not():
+    bay = Bay()
+    refuse_every_sixth_frame(bay, 3)
+    assert bay.run(5.5, CALM, ok=False)[-1].reason == "no_reading"
+    assert not bay.alerts
+    bay.run(1, CALM, ok=False)
+    assert bay.news() == [("no_reading", True)]
+
+
+def test_a_lucky_frame_every_few_hours_does_not_hide_a_failing_camera():
+    bay = Bay()
+    refuse_every_sixth_frame(bay, 3)
+    for _ in range(2):
+        bay.run(4, CALM, ok=False)
+        bay.run(1 / 6, CALM)
+    assert bay.news() == [("no_reading", True)]
+
+
 def test_a_night_without_readings_raises_nothing():
     bay = Bay()
     bay.run(12, CALM)

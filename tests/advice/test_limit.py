@@ -63,6 +63,22 @@ def test_a_leaf_mounted_half_shut_teaches_nothing_though_it_reads_wide_open(bay)
     assert bay.run(4, air(1.9), 100, series_id="new")[-1].limit_kpa == limit
 
 
+@pytest.mark.parametrize("relative_opening", [1.0, None])
+@pytest.mark.parametrize(("open_pct", "news"), [(35, [("check_irrigation", True)]), (85, [])])
+def test_a_leaf_mounted_half_shut_is_judged_by_its_open_ratio_once_it_has_settled(
+    bay, relative_opening, open_pct, news
+):
+    for _ in range(2):
+        live_a_day(bay, 1.9)
+    bay.run(3, CALM, 90)
+    bay.run(1, air(1.4), 80)
+    bay.widest_px, leaf = None, {"series_id": "new", "width_px": 3, "relative_opening": relative_opening}
+    bay.run(1, air(1.4), 5, **leaf)
+    assert bay.news() == []
+    bay.run(2, air(1.4), open_pct, **leaf)
+    assert bay.news() == news
+
+
 def test_pores_that_open_wider_than_ever_do_not_make_their_earlier_width_look_closed(bay):
     bay.run(3, CALM, 95)
     bay.widest_px = 14

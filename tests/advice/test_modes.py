@@ -12,7 +12,7 @@ from agent.advice.message import advice_message
 from agent.advice.trial import Effect, Trial
 from agent.advice.values import DAY, HOUR, NEUTRAL, Climate, Offsets
 from agent.config.growing import Growing, Limits
-from tests.support.bay import CALM, DARK, DRY, Bay
+from tests.support.bay import CALM, DARK, DRY, MEMORY, Bay
 
 
 def sent(bay):
@@ -116,6 +116,6 @@ def test_the_state_that_the_first_release_saved_loads_with_its_trust_and_baselin
     camera["trust"] |= {"light_until": saved["age"] + DAY, "points": [[saved["age"], 0.8, 0.7, 0.7, 0.4, 9]]}
     camera["baseline"]["normals"] = {"3": {"ratio": 0.8, "learned": saved["age"], "settled": True}}
     saved["trial"] = {"before": vars(DRY), "opening_before": 0.5, "began": 0, "last_good": 0, "applied": False}
-    advisor = Advisor(Growing(), {"leaf-1": "simulated"}, 600, timezone.utc, saved)
+    advisor = Advisor(Growing(), {"leaf-1": "simulated"}, 600, timezone.utc, MEMORY.validate_python(saved))
     assert advisor.standing()["leaf-1"].items() >= {"trusted": True, "baseline": 0.8}.items()
     assert advisor.memory.modes.trial is None

@@ -20,7 +20,7 @@ def test_a_fooled_reader_is_never_trusted_and_an_alert_says_so(reader, fitted):
     season = run_season(Scenario(201, 6, camera=Installation(reader), fitted=fitted))
     assert season.trusted_on_day is None
     assert not any(step.offsets for step in season.steps)
-    assert {alert.kind for alert in season.alerts} - {"no_reading"} == {"cannot_earn_trust"}
+    assert {alert.kind for alert in season.alerts} == {"cannot_earn_trust"}
 
 
 def test_a_foggy_night_of_a_leaf_whose_evening_has_left_the_window_earns_no_trust():

@@ -3,7 +3,10 @@
 import json
 from datetime import timezone
 
+from pydantic import TypeAdapter
+
 from agent.advice.advisor import Advisor
+from agent.advice.memory import Memory
 from agent.advice.values import DAY, HOUR, Climate, Moment, Sample
 from agent.simulation.season import settings_for
 from agent.simulation.weather import START
@@ -12,6 +15,7 @@ CALM = Climate(23, 70, 800)
 DRY = Climate(29, 45, 800)
 RELIEVED = Climate(28, 58, 800)
 DARK = Climate(18, 75, 0)
+MEMORY = TypeAdapter(Memory)
 
 
 class Bay:
@@ -30,7 +34,7 @@ class Bay:
         return Moment(self.wall, self.steady, self.dated)
 
     def restart(self):
-        saved = json.loads(json.dumps(self.advisor.save()))
+        saved = MEMORY.validate_python(json.loads(json.dumps(MEMORY.dump_python(self.advisor.memory, mode="json"))))
         raised = {(alert.kind, alert.camera): alert.raised for alert in self.alerts}
         standing = [alert for alert, stands in raised.items() if stands]
         self.advisor = Advisor(
