@@ -119,7 +119,7 @@ class Daemon:
             loop.parts += [preview, teaching, ControlSocket(config.data_dir, teaching), self.page]
             if config.mqtt.home_assistant:
                 longest_gap_s = gaps_s(config.schedule, config.zone, clock)[1]
-                loop.parts.append(HomeAssistant(config, loop, clock, link, longest_gap_s))
+                loop.parts.append(HomeAssistant(config, loop, clock, history, link, longest_gap_s))
             # What reports on the others comes last.
             reporting = Reporting(config, clock, history, link, post, lambda: timetable.interval_s)
             loop.parts += [reporting, Notifying(config, clock, history, alerts, post), post]

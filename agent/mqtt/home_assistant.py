@@ -9,10 +9,12 @@ from agent.config import Config
 from agent.core.clock import Clock
 from agent.core.part import Dispatcher, Part
 from agent.core.reading import Reading
+from agent.mqtt.announcer import Announcer
 from agent.mqtt.connection import Message
-from agent.mqtt.discovery import device_config, display_topic
+from agent.mqtt.discovery import display_topic
 from agent.mqtt.link import Link
 from agent.storage.pictures import annotated
+from agent.storage.store import History
 
 SUBSCRIBES_WITHIN_S = 5.0  # Home Assistant, after it has read the announcement
 PICTURE_EVERY_S = 20.0  # so that a fast schedule cannot crowd the link
@@ -23,9 +25,11 @@ SMALLER_FOR_S = 86_400.0
 
 
 class HomeAssistant(Part):
-    def __init__(self, config: Config, loop: Dispatcher, clock: Clock, link: Link, longest_gap_s: float) -> None:
+    def __init__(
+        self, config: Config, loop: Dispatcher, clock: Clock, history: History, link: Link, longest_gap_s: float
+    ) -> None:
         self._config, self._loop, self._clock, self._link = config, loop, clock, link
-        self._longest_gap_s = longest_gap_s
+        self._announcer, self._longest_gap_s = Announcer(config, history, link, longest_gap_s), longest_gap_s
         self._latest: dict[str, tuple[Reading, float]] = {}
         self._pictures_due: set[str] = set()
         self._picture_at = -inf
@@ -42,10 +46,8 @@ class HomeAssistant(Part):
         self._announce()
 
     def _announce(self) -> None:
-        device, cameras = self._config.device_id, [camera.id for camera in self._config.cameras]
-        topic = f"{self._config.mqtt.discovery_prefix}/device/stomata-{device}/config"
-        self._link.publish(topic, device_config(device, cameras, self._longest_gap_s), retain=True)
         self._repeat_at = self._clock.monotonic() + SUBSCRIBES_WITHIN_S
+        self._announcer.announce()
 
     def on_reading(self, reading: Reading) -> None:
         self._latest[reading.camera] = reading, self._clock.monotonic()

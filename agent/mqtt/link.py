@@ -41,6 +41,7 @@ class Link:
         self._client_id = f"stomata-{device_id}-{installation_id}"
         self._outbox = outbox
         self._subscribers: dict[str, list[Callable[[Message], None]]] = {}
+        self._wanted, self._wanted_once = {self.topic("advice")}, set[str]()
         self._events: SimpleQueue[Event | None] = SimpleQueue()  # None: look at the outbox
         self._online: Connection | None = None
         self._delivery: Delivery | None = None
@@ -73,8 +74,12 @@ class Link:
         """The largest payload that can be sent now."""
         return connection.room_on(topic) if (connection := self._online) else 0
 
-    def subscribe(self, topic: str, receive: Callable[[Message], None]) -> None:
-        """Call it before `start`, with no wildcards. The subscription is renewed on every connection."""
+    def subscribe(self, topic: str, receive: Callable[[Message], None], once: bool = False) -> None:
+        """Call it before `start`, with no wildcards. The subscription is renewed on every connection, unless `once`.
+
+        That is for a topic which this account may not be allowed, since some brokers hang up on the request.
+        """
+        (self._wanted_once if once else self._wanted).add(topic)
         self._subscribers.setdefault(topic, []).append(receive)
 
     def publish(self, topic: str, payload: str | bytes | Mapping[str, Any], retain: bool = False) -> None:
@@ -168,7 +173,8 @@ class Link:
 
     def _greet(self, connection: Connection) -> None:
         log.info("Connected to the broker at %s:%d", *self._config.address)
-        for topic in {*self._subscribers, self.topic("advice")}:
+        topics, self._wanted_once = self._wanted | self._wanted_once, set()
+        for topic in topics:
             connection.subscribe(topic, qos=1)
         connection.publish(self.topic("status"), "online", qos=1, retain=True)
         self._online, self._problem = connection, None

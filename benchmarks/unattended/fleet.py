@@ -1,23 +1,22 @@
 """Fifty daemons, each in its own process, on one Mosquitto. It needs about 7 GB of memory."""
 
 import json
+import sys
 import time
 from collections import defaultdict
 
 from benchmarks.unattended.site import SMALL, Heard, Site, site
 from tests.support import eventually
 
-AGENTS = 50
 
-
-def run(here: Site) -> None:
+def run(here: Site, count: int) -> None:
     here.draw(SMALL)
     here.broker.start()
     heard: dict[str, list[Heard]] = defaultdict(list)
     topics = [f"stomata/+/{name}" for name in ("+/reading", "+/backlog", "advice", "alert", "health")]
     client = here.subscribe([*topics, "homeassistant/device/+/config"], lambda got: heard[got.topic].append(got))
     # Names such as bay-1 and bay-10 catch a match on prefixes. Every agent calls its camera leaf-1.
-    agents = [here.agent(f"bay-{number}", every="1h") for number in range(1, AGENTS + 1)]
+    agents = [here.agent(f"bay-{number}", every="1h") for number in range(1, count + 1)]
 
     def readings(device: str) -> list[dict]:
         return [got.payload for got in heard[f"stomata/{device}/leaf-1/reading"]]
@@ -47,12 +46,12 @@ def run(here: Site) -> None:
     strays = sum(got.payload["device"] != got.topic.split("/")[1] for got in messages)
     devices = [heard[topic][-1].payload for topic in list(heard) if topic.startswith("homeassistant/")]
     entities = [entity["unique_id"] for device in devices for entity in device["components"].values()]
-    print(f"{AGENTS} agents, {len(messages)} messages, {strays} on another's topic")
+    print(f"{count} agents, {len(messages)} messages, {strays} on another's topic")
     print(f"{len(devices)} Home Assistant devices, {len(entities)} entities, {len(set(entities))} different ids")
     print("each obeyed its own commands, read its own sensor and kept its first connection")
-    assert not strays and len(devices) == AGENTS and len(entities) == len(set(entities))
+    assert not strays and len(devices) == count and len(entities) == len(set(entities))
 
 
 if __name__ == "__main__":
     with site() as scratch:
-        run(scratch)
+        run(scratch, int(sys.argv[1]) if sys.argv[1:] else 50)

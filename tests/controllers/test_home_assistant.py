@@ -72,7 +72,8 @@ def hass(listener, mosquitto, spawn, tmp_path):
     yield hass
     complaints = [line for line in (tmp_path / "log").read_text().splitlines() if line.startswith(("ERROR", "WARNING"))]
     print(*complaints, sep="\n")
-    assert not [line for line in complaints if any(word in line for word in ("mqtt", "automation", "template"))]
+    ours = [line for line in complaints if "helpers.frame" not in line]  # that logger is about Home Assistant's code
+    assert not [line for line in ours if any(word in line for word in ("mqtt", "automation", "template"))]
 
 
 def test_the_agent_is_discovered_and_killing_it_leaves_no_offset(hass, listener, start_agent):
@@ -109,6 +110,16 @@ def test_offsets_follow_the_growers_setpoints_and_yield_to_the_floor_and_expiry(
     listener.send("advice", RELIEF | {"valid_for_s": 3})
     hass.becomes(88, 24, 20, 50)
     hass.becomes(80, 26, 0, 50, timeout=70)
+
+
+def test_renaming_a_camera_or_the_device_leaves_no_old_entity(hass, rig):
+    def pictures():
+        return [entity for entity in hass.ask()["states"] if entity.startswith("image.")]
+
+    for device, camera in [("bay_1", "base"), ("bay_1", "tip"), ("bay_2", "tip")]:
+        rig.start(camera={"id": camera}, device_id=device)
+        eventually(lambda name=f"{device}_{camera}": pictures() == [f"image.stomata_{name}_picture"])
+        rig.stop()
 
 
 def test_alerts_reach_the_phone_as_text(hass, listener):

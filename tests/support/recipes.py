@@ -9,5 +9,7 @@ RELIEF = {
     "shade_pct": 20,
     "lamp_offset_pct": 0,
     "min_vpd_kpa": 0.4,
+    "vpd_limit_kpa": 1.6,
+    "humidity_deficit_limit_g_m3": 11.5,
     "valid_for_s": 180,
 }
