@@ -1,8 +1,10 @@
 import json
+import logging
 import shlex
 import struct
 import subprocess
 from datetime import datetime, timezone
+from io import StringIO
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -109,7 +111,9 @@ def test_a_refused_sign_in_points_at_the_password(config, mosquitto):
     assert check.verdict == "fail" and "password" in check.remedy
 
 
-def test_addresses_are_checked_with_nothing_sent_and_no_secret_shown(config, tmp_path, webhook, caplog):
+def test_addresses_are_checked_with_nothing_sent_and_no_secret_shown(config, tmp_path, webhook, monkeypatch):
+    # Not caplog, which also listens to loggers that do not propagate.
+    monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(log := StringIO())])
     settings = config(extra='[notify]\nurls_file = "urls"\ndaily_report = "07:00"')
     [missing] = said(notifications.check(settings))
     assert missing.startswith("fail: notify.urls_file: cannot read")
@@ -122,7 +126,7 @@ def test_addresses_are_checked_with_nothing_sent_and_no_secret_shown(config, tmp
     checks = list(notifications.check(settings))
     assert [check.verdict for check in checks] == ["warn", "ok", "fail", "fail"]
     assert "Address 2 (tgram)" in checks[2].detail
-    assert SECRET not in f"{checks}{caplog.text}" and not webhook.attempts
+    assert SECRET not in f"{checks}{log.getvalue()}" and not webhook.attempts
 
 
 def test_both_times_are_printed_and_an_accelerator_that_disagrees_fails(config, monkeypatch):
