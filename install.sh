@@ -94,7 +94,8 @@ install_the_program() {
     pip --version > /dev/null 2>&1 || "$python" -m venv --clear "$venv"
     pip install "$checkout"
     install_the_gpu_runtime
-    "$venv/bin/python" -c 'import agent.daemon.wiring, agent.worker.server'
+    # Without -I, Python would take the package from the checkout, and leave root's caches there.
+    "$venv/bin/python" -I -c 'import agent.daemon.wiring, agent.worker.server'
     ln -sf "$venv/bin/stomata" /usr/local/bin/stomata
 }
 
@@ -157,6 +158,6 @@ install_the_program
 write_a_first_config
 set_up_the_page
 install_the_service
-[ ! -e $release ] || say "$("$venv/bin/python" -m agent.doctor.runtime)"
+[ ! -e $release ] || say "$("$venv/bin/python" -I -m agent.doctor.runtime)"
 say "Installed. \`sudo stomata doctor\` checks the camera, the broker and the accelerator"
 say "$page"

@@ -24,11 +24,10 @@ PLUGINS = {
 
 def send(url: str, title: str, body: str, severity: str) -> str | None:
     """What went wrong, if anything. The URL goes through a pipe, since any user can read a command line."""
-    order = json.dumps([url, title, body, severity])
+    order, program = json.dumps([url, title, body, severity]), [sys.executable, "-m", __name__]
     try:
-        done = subprocess.run(
-            [sys.executable, "-m", __name__], input=order, capture_output=True, text=True, timeout=DEADLINE_S
-        )
+        # From the root, since `-m` lets any file in the working folder pass for a library.
+        done = subprocess.run(program, cwd="/", input=order, capture_output=True, text=True, timeout=DEADLINE_S)
     except subprocess.TimeoutExpired:
         return f"gave no answer in {DEADLINE_S} s"
     except OSError as error:

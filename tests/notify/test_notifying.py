@@ -14,7 +14,7 @@ from agent.daemon.notifying import Notifying
 from agent.mqtt.link import Link
 from agent.notify.channels import read_channels
 from agent.notify.post import Notice, Post
-from agent.notify.sending import PLUGINS, service_for
+from agent.notify.sending import PLUGINS, send, service_for
 from agent.notify.words import ABOUT
 from agent.settings.addresses import check_address
 from tests.support import eventually
@@ -154,6 +154,12 @@ def test_the_usual_services_are_understood_as_apprise_understands_them():
     mail = service_for(f"mailtos://{rest['mailto']}")
     assert (mail.smtp_host, mail.user, mail.password) == ("mail.example.org", "a@example.org", "p&q")
     assert service_for("tgram://nonsense") is None and service_for("form://example.org/hook")
+
+
+def test_a_file_in_the_working_folder_does_not_pass_for_apprise(webhook, tmp_path, monkeypatch):
+    (tmp_path / "apprise.py").touch()
+    monkeypatch.chdir(tmp_path)
+    assert send(webhook.url, "Title", "Text", "info") is None and webhook.message(1)["message"] == "Text"
 
 
 def test_the_daemon_does_not_import_apprise():
