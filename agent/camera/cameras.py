@@ -16,7 +16,16 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-TRY_OUT_S = 45.0
+QUEUE_S = 45.0
+
+
+def result_of(job: "Future[T]") -> T:
+    """For the page's threads, which cannot wait as long as teaching or a model's first build may take."""
+    try:
+        return job.result(QUEUE_S)
+    except FutureTimeout:
+        job.cancel()
+        raise StomataError("The camera is busy. Try again in a moment") from None
 
 
 class Cameras:
@@ -37,12 +46,7 @@ class Cameras:
     def try_out(self, camera: Camera) -> None:
         """From the page's threads: takes one frame with a camera that is not yet in the config, and no lamp."""
         stranger = camera.model_copy(update={"id": uuid4().hex, "lamp": None, "reset_command": None})
-        job = self.between_captures(CameraDriver(stranger, self._worker, self._clock, self._zone).capture)
-        try:
-            job.result(TRY_OUT_S)
-        except FutureTimeout:
-            job.cancel()
-            raise StomataError("The camera is busy. Try again in a moment") from None
+        result_of(self.between_captures(CameraDriver(stranger, self._worker, self._clock, self._zone).capture))
 
     def lamps_off(self) -> None:
         for driver in self.drivers.values():

@@ -52,9 +52,8 @@ def _sizes(device: int, fourcc: int) -> Iterator[Size]:
 
 def _enumerate(device: int, request: int, layout: struct.Struct, subject: int) -> Iterator[tuple]:
     for index in count():
+        asked = struct.pack("II", index, subject).ljust(layout.size, b"\0")
         try:
-            yield layout.unpack(
-                fcntl.ioctl(device, request, struct.pack("II", index, subject).ljust(layout.size, b"\0"))
-            )
+            yield layout.unpack(fcntl.ioctl(device, request, asked))
         except OSError:  # past the last one
             return

@@ -1,10 +1,9 @@
 """Live frames for setting up. A capture always goes first, and the lamp goes off by itself."""
 
 import threading
-from concurrent.futures import TimeoutError as FutureTimeout
 from math import inf
 
-from agent.camera.cameras import Cameras
+from agent.camera.cameras import Cameras, result_of
 from agent.camera.capture import PreviewFrame
 from agent.core.clock import Clock
 from agent.core.errors import StomataError
@@ -13,7 +12,6 @@ from agent.storage.store import History
 
 UNWATCHED_S = 4.0  # with no request for this long, the lamp goes off
 SESSION_S = 300.0  # the lamp opens stomata, so a page left open must not keep it on
-QUEUE_S = 45.0
 
 
 class PreviewEnded(StomataError):
@@ -37,10 +35,7 @@ class Preview(Part):
             self._watched, self._rest_at = camera, inf
             job = self._cameras.between_captures(lambda: self._cameras.drivers[camera].preview(ruler), camera)
         try:
-            return job.result(QUEUE_S)
-        except FutureTimeout:
-            job.cancel()
-            raise StomataError("The camera is busy. Try again in a moment") from None
+            return result_of(job)
         finally:
             self._rest_at = self._clock.monotonic() + UNWATCHED_S
 

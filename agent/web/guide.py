@@ -91,9 +91,8 @@ def _crop() -> Step:
 def _broker(problem: str | None) -> Step:
     if backend.connected() and not problem:
         return True, f"Connected to {backend.config.mqtt.host}."
-    return False, "Sensors and a controller need an MQTT broker." + (
-        f" Now: {problem.rpartition('] ')[2]}." if problem else ""
-    )
+    now = f" Now: {problem.rpartition('] ')[2]}." if problem else ""  # without "[Errno 111]"
+    return False, f"Sensors and a controller need an MQTT broker.{now}"
 
 
 def _sensors(missing: dict[str, str]) -> Step:

@@ -80,9 +80,8 @@ class _Snapshot:
         health, advice = self._state["health"], self._state["advice"] or {}
         cameras = self._state["cameras"]
         readings = {camera["id"]: camera["reading"] for camera in cameras if camera["reading"]}
-        current = {
-            camera["id"]: camera["reading"] for camera in cameras if camera["current"]
-        }  # or a chart would run on
+        # An old reading gives no gauges, or its chart would run on.
+        current = {camera["id"]: camera["reading"] for camera in cameras if camera["current"]}
         for name, meaning, key, unit in _OF_A_READING:
             values = {(camera,): row[key] * unit for camera, row in current.items() if row[key] is not None}
             yield _gauge(name, meaning, ["camera"], values)

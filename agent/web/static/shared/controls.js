@@ -16,7 +16,7 @@ export function useSettled(subject = true) {
 }
 
 /** `run(work, done)` does one piece of work at a time, and says how it went. */
-export function useAction(onProblem = (problem) => problem && toast(problem, true)) {
+function useAction(onProblem = (problem) => problem && toast(problem, true)) {
   const running = useRef(false);
   const [busy, setBusy] = useState(false);
   async function run(work, done) {

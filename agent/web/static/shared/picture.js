@@ -21,7 +21,7 @@ export function Photo({ src, onLoad, ...rest }) {
 }
 
 /** The grower's word on a stoma, or else the model's. */
-export const stateOf = ({ verdict, state }) => verdict ?? state;
+const stateOf = ({ verdict, state }) => verdict ?? state;
 
 /** The model's finds, with no more grade than a frame of this status can give. */
 export function asRead(stomata, status) {
