@@ -75,6 +75,9 @@ class Stoma:
     track: int | None = None  # on a followed leaf, the same number for the same stoma
     pore: Pore | None = None  # None where it is unreadable, or the model has only states
 
+    def on_track(self, track: int | None) -> "Stoma":
+        return Stoma(self.box, self.score, self.state, self.openness, track, self.pore)
+
     def to_dict(self, um_per_px: float | None = None) -> dict[str, Any]:
         """With the names of the view `stomata`."""
         flat = {name: getattr(self, name) for name in ("box", "score", "state", "openness", "track")}

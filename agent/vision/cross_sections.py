@@ -101,8 +101,8 @@ def straightened(widths: np.ndarray, sections: np.ndarray, length: float, stoma_
 
 def _lips(sections: np.ndarray, widest: np.ndarray, half_width: float) -> np.ndarray:
     """In each frame, how many steps out there is as much light beyond the pore's own as the lips give when widest."""
-    steps = ACROSS + 0.5
     summed = np.cumsum(sections - sections[widest, 0].mean(), 1)
-    enough = np.interp(half_width + LIP, steps, summed[widest].mean(0))
-    rising = np.maximum.accumulate(summed * np.sign(enough), 1)  # light from behind makes the pore the brighter
-    return np.array([np.interp(abs(enough), [0, *each], [0, *steps]) for each in rising])
+    enough = np.interp(half_width + LIP, ACROSS + 0.5, summed[widest].mean(0))
+    # Light from behind makes the pore the brighter, and `enough` negative.
+    shares = np.maximum.accumulate(np.pad(summed / (enough or 1), ((0, 0), (1, 0))), 1)
+    return ((1 - shares[:, :-1]) / np.diff(shares).clip(1e-6)).clip(0, 1).sum(1)  # the part of each step that is needed

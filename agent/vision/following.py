@@ -104,7 +104,7 @@ class FollowedLeaf:
         had_leaf = sum(site.best_score > 0.5 or not site.width for site in self._map.sites) >= 4
         notes.unplaced = notes.unplaced + 1 if analysis.status in COUNTED else 0
         if not notes.unplaced or (had_leaf and analysis.status is not Status.OK and notes.unplaced < PATIENCE):
-            return replace(analysis, stomata=tuple(replace(stoma, track=None) for stoma in analysis.stomata))
+            return replace(analysis, stomata=tuple(stoma.on_track(None) for stoma in analysis.stomata))
         self._widest, self._notes = Widest(), _Notes(model_hash=notes.model_hash)
         analysis = replace(analysis, following=Following(same_leaf=False if had_leaf and counted else None))
         return self._accept(analysis, leaf_map, small, grey.shape[::-1], searched=True)
@@ -123,9 +123,7 @@ class FollowedLeaf:
             frame, grey, candidates, pore_poses(sites), None if fresh else self._notes.sharpness
         )
         measured = [site for site in sites if site.best_score >= analyser.min_score]
-        stomata = tuple(
-            replace(stoma, track=site.track) for stoma, site in zip(analysis.stomata, measured, strict=True)
-        )
+        stomata = tuple(stoma.on_track(site.track) for stoma, site in zip(analysis.stomata, measured, strict=True))
         leaf_map.learn(measured, stomata, pores, stoma_px)
         return replace(analysis, stomata=stomata)
 

@@ -2,7 +2,6 @@
 
 from cmath import phase, rect
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, field
 
 import cv2
@@ -63,7 +62,7 @@ class LeafMap:
         for site in self.sites:
             x, y = a * site.x + b * site.y + right, c * site.x + d * site.y + down
             if abs(x / size[0] - 0.5) < 1 and abs(y / size[1] - 0.5) < 1:
-                sites.append(there := copy(site))
+                sites.append(there := Site(**vars(site)))
                 there.x, there.y, there.angle = x, y, None if site.angle is None else site.angle + turn
         return LeafMap(self.next_track, sites)
 

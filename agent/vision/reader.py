@@ -15,7 +15,7 @@ from agent.vision.sessions import InputRange, Network
 BATCH = 64
 INPUT = InputRange("crops", *((count, 3, CROP_PX, CROP_PX) for count in (1, BATCH // 2, BATCH)))
 LEAST_OPENNESS = 0.002  # what a pore of no width gets
-CLOSE_CALL = 0.06  # in openness
+CLOSE_CALL = 0.04  # in openness
 FLIPS = (1, False), (-1, False), (1, True), (-1, True)  # turned end for end, and mirrored
 OFF_CENTRE, OFF_AXIS = 0.1, 0.3  # as a share of the crop, and in radians; beyond these a second look is better
 
@@ -64,22 +64,28 @@ class Reader:
     ) -> Pores:
         """`lengths` are those of the stomata. `axes` are the pores' own, where they are remembered, and else 0."""
         axes = np.zeros_like(centres) if axes is None else axes
-        spans = CROP_SPAN * np.sqrt(lengths * typical_px)  # steadier than each box's own length
-        pores = self._look(frame, centres, spans, np.where(axes == 0, 1, axes))
+        new, spans = axes == 0, CROP_SPAN * typical_px**0.75 * lengths**0.25  # steadier than each box's own length
+        pores = self._look(frame, centres, spans, np.where(new, 1, axes))
+        seen, seemed_open = pores.presence > 0.5, pores.signed_openness >= SLIGHTLY_OPEN
         astray = np.abs(pores.centres - centres) > OFF_CENTRE * spans
-        astray |= (axes == 0) | (np.abs((pores.axes * axes.conj()).imag) > OFF_AXIS)
-        close_calls = (axes == 0) & (np.abs(pores.signed_openness - SLIGHTLY_OPEN) < CLOSE_CALL)
-        for again, flips in (astray & ~close_calls, FLIPS[:1]), (close_calls, FLIPS):
-            if (again := again & (pores.presence > 0.5)).any():
-                self._look_again(frame, pores, spans, again, flips)
+        astray |= np.abs((pores.axes * axes.conj()).imag) > OFF_AXIS
+        self._look_again(frame, pores, centres, spans, seen & (new | astray), FLIPS[:1])
+        lead = pores.signed_openness - SLIGHTLY_OPEN
+        doubtful = (np.abs(lead) < CLOSE_CALL) | (seemed_open != (lead >= 0))
+        self._look_again(frame, pores, centres, spans, seen & new & doubtful, FLIPS)
         return pores
 
-    def _look_again(self, frame: np.ndarray, pores: Pores, spans: np.ndarray, again: np.ndarray, flips: Flips) -> None:
-        """Along the pore that the first look found. The mean of all flips is the same however the picture is turned."""
-        looks = [
-            self._look(frame, pores.centres[again], spans[again], turn * pores.axes[again], mirrored)
-            for turn, mirrored in flips
-        ]
+    def _look_again(
+        self, frame: np.ndarray, pores: Pores, centres: np.ndarray, spans: np.ndarray, again: np.ndarray, flips: Flips
+    ) -> None:
+        """Along the pore that was found, and only halfway to it, lest a dark cell beside the true one draw it away.
+
+        The mean of all flips is the same however the picture is turned.
+        """
+        if not again.any():
+            return
+        halfway = (centres + pores.centres)[again] / 2
+        looks = [self._look(frame, halfway, spans[again], turn * pores.axes[again], mirror) for turn, mirror in flips]
         for name, column in vars(pores).items():
             column[again] = looks[0].axes if name == "axes" else np.mean([getattr(look, name) for look in looks], 0)
 
