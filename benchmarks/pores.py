@@ -25,6 +25,7 @@ from tests.support.living import disturbed, squeezed
 LIVING = "wheat-live/dino-lite.jpg", "wheat-live/stamped.jpg", "broadleaf-live/001.jpg", "broadleaf-live/002.jpg"
 SQUEEZES = 1, 1, 1, 0.85, 0.7, 0.5, 0.3, 0.15, 0, 0, 0.15, 0.3, 0.5, 0.7, 0.85, 1
 NARROWED = 0.85
+MARGIN = 0.04  # of each side; more than a picture drifts
 
 
 def half_depth(frame: np.ndarray, pore: Pore) -> Pore | None:
@@ -91,8 +92,8 @@ def squeezing(analyser: Analyser, data: Path) -> None:
         frame, rng = read_image(data / "unseen" / name), np.random.default_rng(0)
         pores = [half_depth(frame, s.pore) or s.pore for s in analyser.analyse(frame).stomata if s.pore]
         leaf = FollowedLeaf(analyser)
-        analyses = [leaf.analyse(disturbed(squeezed(frame, pores, share), rng)) for share in SQUEEZES]
-        first = {stoma.track for stoma in analyses[0].stomata if stoma.pore}
+        analyses = [leaf.analyse(_later(squeezed(frame, pores, share), rng)) for share in SQUEEZES]
+        first = {stoma.track for stoma in analyses[0].stomata if stoma.pore and _stays_in_view(stoma, frame)}
         kept = min(len(first & {stoma.track for stoma in each.stomata if stoma.pore}) for each in analyses) / len(first)
         said = [each.following.relative_opening for each in analyses]
         misses = [abs(ours - true) for ours, true in zip(said, SQUEEZES, strict=True) if ours is not None]
@@ -114,9 +115,9 @@ def stillness(analyser: Analyser, data: Path) -> None:
         frame, rng = read_image(data / "unseen" / name), np.random.default_rng(1)
         pores = [half_depth(frame, s.pore) or s.pore for s in analyser.analyse(frame).stomata if s.pore]
         leaf = FollowedLeaf(analyser)
-        said = [leaf.analyse(disturbed(frame, rng)).following.relative_opening for _ in range(16)]
+        said = [leaf.analyse(_later(frame, rng)).following.relative_opening for _ in range(16)]
         still = [each for each in said if each is not None] or [np.nan]
-        after = leaf.analyse(disturbed(squeezed(frame, pores, NARROWED), rng)).following.relative_opening
+        after = leaf.analyse(_later(squeezed(frame, pores, NARROWED), rng)).following.relative_opening
         print(f"{name}: {min(still):.3f} to {max(still):.3f} in {len(still)} of 16; squeezed {after or np.nan:.3f}")
 
 
@@ -131,6 +132,17 @@ def turning(analyser: Analyser, data: Path) -> None:
                 given += 1
                 moved += any(ratio is not None and abs(ratio - first.open_ratio) > 0.1001 for ratio in others)
         print(f"{folder.name}: {given} of {len(paths)} have a ratio, and {moved} of those move by over 0.10")
+
+
+def _later(frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Without the margin, where drift smears the picture and shows cut stomata that were not squeezed."""
+    rows, columns = (round(MARGIN * side) for side in frame.shape[:2])
+    return np.ascontiguousarray(disturbed(frame, rng)[rows:-rows, columns:-columns])
+
+
+def _stays_in_view(stoma: Stoma, frame: np.ndarray) -> bool:
+    shares = np.reshape(stoma.box, (2, 2)) / frame.shape[1::-1]
+    return bool(MARGIN < shares.min() and shares.max() < 1 - 3 * MARGIN)
 
 
 def _holding(stomata: Sequence[Stoma], x: float, y: float) -> list[Stoma]:

@@ -17,6 +17,7 @@ from benchmarks.whole_process import filled, report
 from tests.support.living import disturbed
 
 WIDTH, HEIGHT = 1248, 928
+FIRST_UNTRIED = 101  # the straightening of widths was designed on the first few species
 MARGIN = 64  # is drawn and cut off, so that stomata reach in from outside
 ROWS, COLUMNS = np.ogrid[:HEIGHT, :WIDTH]
 FIELDS = {
@@ -58,7 +59,7 @@ def kinetics(leaves: int = 6) -> None:
     """Odd leaves open from shut and even ones close to shut, with drift and changing light. Four τ are seen."""
     for tau, every in (3, 1), (10, 2), (30, 5):
         errors, of_pores, lags, pores = [], [], [], 0
-        for seed in range(1, leaves + 1):
+        for seed in range(FIRST_UNTRIED, FIRST_UNTRIED + leaves):
             leaf, rng, lag = Leaf(seed, (800, 608), specimen(seed)), np.random.default_rng(seed), 4.4 * every
             left = np.exp(-(np.arange(0, lag + 4 * tau, every) - lag).clip(0) / tau)
             widest = rng.uniform(0.2, 0.35, len(leaf.sites))
