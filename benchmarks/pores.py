@@ -142,7 +142,7 @@ def _later(frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _stays_in_view(stoma: Stoma, frame: np.ndarray) -> bool:
     shares = np.reshape(stoma.box, (2, 2)) / frame.shape[1::-1]
-    return bool(MARGIN < shares.min() and shares.max() < 1 - 3 * MARGIN)
+    return bool(shares.min() > MARGIN and shares.max() < 1 - 3 * MARGIN)
 
 
 def _holding(stomata: Sequence[Stoma], x: float, y: float) -> list[Stoma]:

@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
+import numpy as np
+
 from agent.core.analysis import Analysis
 from agent.core.clock import parse_duration
 from agent.core.errors import StomataError
@@ -118,7 +120,7 @@ def _one_by_one(
     def examine(frame: FileFrame) -> _Seen:
         with workers.room_for(frame.size):
             analysis = analyser.analyse(pixels := frame.read())
-            return _Seen(frame, analysis, encode_jpeg(annotate(pixels, analysis, frame.um_per_px)) if draw else None)
+            return _Seen(frame, analysis, _annotated(pixels, analysis, frame) if draw else None)
 
     with ThreadPool(len(frames)) as workers:
         analyser = load()
@@ -138,7 +140,7 @@ def _over_time(
         if isinstance(analysis, StomataError):
             raise analysis
         with workers.room_for(frame.size):
-            jpeg = encode_jpeg(annotate(frame.read(), analysis, frame.um_per_px)) if draw else None
+            jpeg = _annotated(frame.read(), analysis, frame) if draw else None
         return _Seen(frame, analysis, jpeg, moment)
 
     analyser = load()
@@ -147,6 +149,10 @@ def _over_time(
         moments = [Moment(str(path), number, second) for number, second in enumerate(seconds(frames, every_s))]
         with ThreadPool(len(frames)) as workers:
             yield from _outcomes(workers, finish, zip(frames, analyses, moments, strict=True))
+
+
+def _annotated(pixels: np.ndarray, analysis: Analysis, frame: FileFrame) -> bytes:
+    return encode_jpeg(annotate(pixels.copy(), analysis, frame.um_per_px))
 
 
 def _outcomes(workers: ThreadPool, job: Callable[[Any], _Seen], items: Iterable[Any]) -> Iterator[_Seen | StomataError]:

@@ -24,8 +24,8 @@ def numbers(analysis: Analysis) -> list[int]:
     return [stoma.track or place for place, stoma in enumerate(analysis.stomata, 1)]
 
 
-def annotate(frame: np.ndarray, analysis: Analysis, um_per_px: float | None = None) -> np.ndarray:
-    picture = frame.copy()
+def annotate(picture: np.ndarray, analysis: Analysis, um_per_px: float | None = None) -> np.ndarray:
+    """Draws on the picture itself, since a copy of a large one would be the peak of the daemon's memory."""
     zoom = max(0.6, picture.shape[1] / 1250)
     for number, stoma in zip(numbers(analysis), analysis.stomata, strict=True):
         left, top, right, bottom = map(round, stoma.box)

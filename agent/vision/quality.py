@@ -22,8 +22,8 @@ def to_grey(frame: np.ndarray) -> np.ndarray:
     return grey
 
 
-def exposure_fault(grey: np.ndarray) -> Status | None:
-    sample = grey[::8, ::8]
+def exposure_fault(frame: np.ndarray) -> Status | None:
+    sample = to_grey(frame[::8, ::8])
     if np.mean(sample >= DARK_BELOW) < 0.05:
         return Status.DARK
     if np.mean(sample >= 250) > BLOWN_SHARE:

@@ -22,7 +22,7 @@ from agent.vision.depth import merge
 from agent.vision.following import FollowedLeaf
 from agent.vision.images import decode_jpeg, encode_jpeg
 from agent.vision.overlay import annotate
-from agent.vision.quality import exposure_fault, sharpness, to_grey
+from agent.vision.quality import exposure_fault, sharpness
 from agent.worker.client import Analysed, LoadedModel
 
 PREVIEW_PX = 1280
@@ -77,7 +77,7 @@ class WorkerServer:
 
     def frame(self) -> Frame:
         height, width = self._frame.shape[:2]
-        clipped = exposure_fault(to_grey(self._frame))
+        clipped = exposure_fault(self._frame)
         digest = None if clipped else blake2b(np.ascontiguousarray(self._frame).data).digest()
         return Frame(width, height, digest, encode_jpeg(self._frame))
 
@@ -85,9 +85,11 @@ class WorkerServer:
         """The daemon keeps the leaf's map, so that it outlives this process."""
         leaf = FollowedLeaf(self._analyser, leaf_map)
         analysis = leaf.analyse(self._frame)
-        analysed = Analysed(analysis, encode_jpeg(annotate(self._frame, analysis, um_per_px)), leaf.save())
         give_back_memory()
-        return analysed
+        annotated = encode_jpeg(annotate(self._frame, analysis, um_per_px))
+        del self._frame  # it is drawn on, and large
+        give_back_memory()
+        return Analysed(analysis, annotated, leaf.save())
 
     def preview(self, camera_id: str, ruler: bool) -> PreviewFrame:
         frame = self._frame
