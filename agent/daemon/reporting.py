@@ -17,7 +17,8 @@ from agent.storage.readonly import HistoryError, open_read_only
 from agent.storage.store import History
 
 LAST_CAPTURE_ENDS = timedelta(minutes=5)  # after midnight
-WORK_S = 0.05  # in one tick, so that years of older days hold nothing up
+# Every request of the page brings a tick. Without the rest, each would wait for work on years of older days.
+WORK_S, REST_S = 0.05, 0.9
 RETRY_S = 60.0
 
 
@@ -31,11 +32,11 @@ class Reporting(Part):
         self._notified = self._saved.load()
         self._today: date | None = None
         self._due: deque[tuple[date, str]] = deque()
-        self._retry_at = -inf
+        self._resume_at = -inf
 
     def tick(self) -> None:
         now = self._clock.now()
-        if now < EARLIEST or self._clock.monotonic() < self._retry_at:
+        if now < EARLIEST or self._clock.monotonic() < self._resume_at:
             return
         today, local = (now - LAST_CAPTURE_ENDS).astimezone(self._zone).date(), now.astimezone(self._zone)
         yesterday, hour = today - timedelta(days=1), self._config.notify.daily_report
@@ -44,10 +45,14 @@ class Reporting(Part):
                 self._plan(today)
             if self._due:
                 self._make_some(yesterday)
-            elif hour and local.date() == today and f"{local:%H:%M}" >= hour and self._notified != yesterday:
+            if self._due and self._due[0][0] == yesterday:
+                return
+            if hour and local.date() == today and f"{local:%H:%M}" >= hour and self._notified != yesterday:
                 self._notify(yesterday)
+            if self._due:
+                self._resume_at = self._clock.monotonic() + REST_S
         except HistoryError:  # `storage_fault` reports the cause
-            self._retry_at = self._clock.monotonic() + RETRY_S
+            self._resume_at = self._clock.monotonic() + RETRY_S
 
     def _plan(self, today: date) -> None:
         reports.drop_premature(self._history, today)
@@ -57,12 +62,14 @@ class Reporting(Part):
     def _make_some(self, yesterday: date) -> None:
         deadline = monotonic() + WORK_S
         with open_read_only(self._config.database) as connection:
-            while self._due and monotonic() < deadline:
+            while self._due:
                 day, camera = self._due[0]
                 report = reports.make_report(connection, self._config, camera, day, self._interval_s())
                 if report.readings or day == yesterday:
                     reports.add_report(self._history, report, announce=day == yesterday)
                 self._due.popleft()
+                if monotonic() >= deadline:
+                    break
         self._link.flush()
 
     def _notify(self, day: date) -> None:

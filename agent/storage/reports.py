@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from datetime import date, timedelta
+from functools import partial
 from itertools import pairwise
 from sqlite3 import Connection
 
@@ -26,7 +27,7 @@ _DAY = timedelta(days=1)
 
 
 def unreported(connection: Connection, config: Config, today: date) -> list[tuple[date, str]]:
-    """Past days and cameras that may have readings, oldest first. Yesterday is due even if it has none."""
+    """Yesterday, even if it has no readings, and then the older days that may have some, oldest first."""
     done = set(connection.execute("SELECT day, camera FROM report"))
     due = []
     for camera in config.cameras:
@@ -34,26 +35,33 @@ def unreported(connection: Connection, config: Config, today: date) -> list[tupl
         if list(queries.readings(connection, past, 1, "1")):
             days = {today - _DAY, *queries.days_near_readings(connection, past)}
             due += [(day, camera.id) for day in days if day < today and (day.isoformat(), camera.id) not in done]
-    return sorted(due)
+    return sorted(due, key=lambda each: (each[0] != today - _DAY, each))
 
 
 def make_report(connection: Connection, config: Config, camera: str, day: date, interval_s: float) -> Report:
+    """A day of the week before that has no report yet is measured here, so that reports can be made in any order."""
+    measured = partial(_measured, connection, config, camera, interval_s)
+    made = {report.day: report for report in stored(connection, camera, day - 7 * _DAY, day - _DAY)}
+    week = [made.get(str(each)) or measured(each) for each in (day - back * _DAY for back in range(7, 0, -1))]
+    report = measured(day)
+    report = replace(report, **figures.of_the_week(report, week))
+    return replace(report, text=text_of(report, config.zone))
+
+
+def _measured(connection: Connection, config: Config, camera: str, interval_s: float, day: date) -> Report:
     start, end = midnight(day, config.zone), midnight(day + _DAY, config.zone)
     whole = Selection(camera, start, end)
     rows = [
         row for row in records(queries.readings(connection, whole, columns=_COLUMNS).select()) if row["clock_trusted"]
     ]
     slots = slots_of(start, end, rows, Almanac(config.house, config.zone))
-    report = Report(
+    return Report(
         day=day.isoformat(),
         camera=camera,
         device=config.device_id,
         advice_h=_advice_h(connection, whole, interval_s),
         **figures.of_the_day(rows, slots, config.crop.dim_umol),
     )
-    week = stored(connection, camera, day - 7 * _DAY, day - _DAY)
-    report = replace(report, **figures.of_the_week(report, week))
-    return replace(report, text=text_of(report, config.zone))
 
 
 def stored(connection: Connection, camera: str, first: date, last: date) -> list[Report]:

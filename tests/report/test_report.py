@@ -157,6 +157,7 @@ def test_the_daemon_reports_each_day_once_and_the_same_everywhere(rig, listener,
     rig.start(notify=notify)
     summary = listener.awaits("summary")
     assert (summary["day"], summary["enough_data"]) == ("2027-05-31", 1) and summary["week_light_sum_mol"]
+    eventually(lambda: len(rig.rows("SELECT day FROM reports")) == 5)
     assert summary == asdict(Report(**rig.rows("SELECT * FROM reports ORDER BY day")[-1]))
     assert summary == rig.page().get("cameras/leaf-1/report")["report"]
     assert rig.page().get("cameras/leaf-1/report?day=2027-05-27")["report"]["enough_data"] == 0
@@ -175,3 +176,26 @@ def test_the_daemon_reports_each_day_once_and_the_same_everywhere(rig, listener,
     assert listener.awaits("summary", day="2027-06-02")["text"].endswith("No frames were taken.")
     assert [each["day"] for each in listener.heard("summary")] == ["2027-05-31", "2027-06-02"]
     assert webhook.message(2)["title"] == "bay-1: Wednesday 2 June (leaf-1)"
+
+
+def test_yesterday_and_the_page_wait_for_no_older_day(rig, listener, webhook, tmp_path, monkeypatch):
+    (urls := tmp_path / "urls").write_text(webhook.url)
+    rig.start().command("pause")
+    fill_season(rig.daemon.history, NOON.replace(hour=0), 10, every_min=60)
+    rig.stop()
+    monkeypatch.setattr("agent.daemon.reporting.WORK_S", 0)  # which allows one report
+    monkeypatch.setattr("agent.daemon.reporting.REST_S", 3600)
+    rig.start(notify={"urls_file": urls, "daily_report": "07:00"})
+    summary = listener.awaits("summary")
+    assert webhook.message(1)["message"] == summary["text"]
+    rig.page().get("now")
+    assert rig.rows("SELECT day FROM reports") == [{"day": "2027-05-31"}]
+
+    rig.stop()
+    monkeypatch.setattr("agent.daemon.reporting.REST_S", 0)
+    monkeypatch.setattr("agent.daemon.reporting.WORK_S", 10)
+    rig.start()
+    eventually(lambda: len(rig.rows("SELECT day FROM reports")) == 10)
+    with open_read_only(rig.config().database) as connection:
+        assert asdict(reports.make_report(connection, rig.config(), "leaf-1", DAY - timedelta(1), 600)) == summary
+    assert summary["week_light_sum_mol"]
