@@ -22,6 +22,11 @@ def conditions(light_umol: float, climate: Climate, crop: Crop) -> int:
     return light - (ENRICHED if (climate.co2_ppm or 0) > crop.high_co2_ppm else 0)
 
 
+def _no_brighter(other: int, conditions: int) -> bool:
+    """With the same CO2."""
+    return 0 <= conditions - other < ENRICHED / 2
+
+
 @dataclass
 class Normal:
     opening: Annotated[float, Field(validation_alias=AliasChoices("opening", "ratio"))]
@@ -61,7 +66,7 @@ class Baseline:
         dimmer = [
             max(opening, min(0.8, opening + rise * (conditions - other)))
             for other, opening in known.items()
-            if 0 <= conditions - other < ENRICHED / 2
+            if _no_brighter(other, conditions)
         ]
         return max(dimmer, default=min(known.values(), default=None))
 
@@ -71,9 +76,10 @@ class Baseline:
 
     def borrowed_ratio(self, conditions: int, now: float) -> float | None:
         """The open ratio of earlier leaves in calm air, for a leaf that has settled but has no normal of its own."""
-        if self.is_its_own(conditions) or conditions not in self.inherited or now - self.mounted < SETTLES_IN:
+        if not self.inherited or self.is_its_own(conditions) or now - self.mounted < SETTLES_IN:
             return None
-        return self.calm_ratios.get(conditions)
+        dimmer = [ratio for other, ratio in self.calm_ratios.items() if _no_brighter(other, conditions)]
+        return max(dimmer, default=min(self.calm_ratios.values(), default=None))
 
     def rescale(self, factor: float) -> None:
         """The pores have opened wider than ever, so all that they did before is now a smaller share of their widest."""

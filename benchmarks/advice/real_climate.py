@@ -52,7 +52,7 @@ def replay(record: list[tuple[float, Air | None]], seed: int, model: LeafModel, 
             plant.step(air, STEP_S)
             twin.step(Air(24, 73.2, air.light_umol, air.co2_ppm), STEP_S)
             climate = Climate(air.temperature_c, air.humidity_pct, air.light_umol, air.co2_ppm)
-            fraction = 0.05 if forced_closed else plant.open_fraction
+            fraction = 0.05 if forced_closed and index * STEP_S > 7 * DAY else plant.open_fraction
             if index % 2 == 0:
                 advisor.observe(microscope.sample(fraction, air, INTERVAL_S), climate, at)
         offsets = advisor.decide(climate, at)[0].offsets
@@ -103,7 +103,9 @@ def main(folder: Path, first_seed: int = 2000, plants: int = 4) -> None:
     for model, forced in [*((model, False) for model in LEAF_MODELS), ("medlyn", True)]:
         runs = [replay(record, seed, model, forced) for seed in range(first_seed, first_seed + plants)]
         due, given, under, changes = (sum(column) / plants for column in zip(*runs, strict=True))
-        print(f"| {'forced closed' if forced else model} | {due:.0f} | {given / due:.0%} | {under:g} | {changes:.1f} |")
+        print(
+            f"| {'shut from day 7' if forced else model} | {due:.0f} | {given / due:.0%} | {under:g} | {changes:.1f} |"
+        )
     for crop in ("almond", "grapevine"):
         found, harmed, relieved = woody_crop(folder / f"{crop}.csv")
         print(f"\n{crop}: of {found} stressed rows in bright, dry air, {harmed} got light or heat, {relieved} relief")

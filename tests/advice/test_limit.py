@@ -79,6 +79,12 @@ def test_a_leaf_mounted_half_shut_is_judged_by_its_open_ratio_once_it_has_settle
     assert bay.news() == news
 
 
+def test_a_new_leaf_that_never_opens_gets_relief_in_brighter_light_than_was_ever_calm(bay):
+    bay.run(3, replace(CALM, light_umol=300), 90)
+    bay.widest_px = None
+    assert bay.run(2.5, air(1.9), 5, series_id="new", width_px=0.2)[-1].offsets.humidity_pct > 0
+
+
 def test_pores_that_open_wider_than_ever_do_not_make_their_earlier_width_look_closed(bay):
     bay.run(3, CALM, 95)
     bay.widest_px = 14
