@@ -12,7 +12,6 @@ from uuid import uuid4
 
 from agent.advice.values import Climate
 from agent.camera.capture import Frame
-from agent.camera.scales import Scales
 from agent.config import Camera, Config
 from agent.core.clock import Clock
 from agent.core.part import Dispatcher, Part
@@ -55,11 +54,10 @@ class Recorder(Part):
         timetable: Timetable,
         history: History,
         pictures: Pictures,
-        scales: Scales,
         link: Link,
     ) -> None:
         self._device_id, self._loop, self._clock, self._timetable = config.device_id, loop, clock, timetable
-        self._history, self._pictures, self._scales, self._link = history, pictures, scales, link
+        self._history, self._pictures, self._link = history, pictures, link
         self._series = Series(config.model, history)
         self._lock = threading.Lock()
         self._waiting = Waiting(config.data_dir)
@@ -131,7 +129,7 @@ class Recorder(Part):
         return replace(reading, picture=picture)
 
     def _reading(self, measurement: Measurement) -> Reading:
-        camera, frame = self._scales.calibrated(measurement.camera), measurement.frame
+        camera, frame = measurement.camera, measurement.frame
         analysis, model_hash = measurement.analysed.analysis, measurement.model.hash if measurement.model else None
         taken_at = self._clock.now() - timedelta(milliseconds=analysis.analysis_ms)
         return Reading.of(

@@ -78,7 +78,7 @@ class Daemon:
             self.cameras = cameras = Cameras(config, worker, clock)
             timetable, scales = timetable_for(config.schedule, config.zone, clock), Scales(history, config.cameras)
             leaves = Leaves(names, clock, history, alerts)
-            self.recorder = recorder = Recorder(config, loop, clock, timetable, history, pictures, scales, link)
+            self.recorder = recorder = Recorder(config, loop, clock, timetable, history, pictures, link)
             faults = Faults(names, loop, clock, alerts, history, pictures, recorder, worker)
             pipeline = Pipeline(worker, leaves, scales, recorder, faults, link)
             self.scheduler = Scheduler(config, loop, timetable, history, worker, cameras, sensors, pipeline, alerts)
