@@ -1,6 +1,7 @@
 """The memory of the daemon and its worker on the CPU, and what they cost while idle."""
 
 import json
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -12,7 +13,7 @@ from benchmarks.unattended.site import Heard, Site, site
 from tests.support import eventually
 from tests.support.webhook import Webhook
 
-CAPTURES, IDLE_S = 30, 60
+CAPTURES, IDLE_S = int(sys.argv[1]) if sys.argv[1:] else 30, 60
 
 
 def alone_mb(family: list[psutil.Process]) -> float:

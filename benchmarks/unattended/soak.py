@@ -30,7 +30,8 @@ def run(here: Site, cycles: int) -> None:
 
     def receive(got: Heard) -> None:
         heard[got.payload["status"]] += 1
-        client.publish("house/bay-1", json.dumps({"temperature": 24, "humidity": 65}))
+        wobble = heard.total() % 2 / 10  # or the sensors are taken to be stuck, and advice has nothing to do
+        client.publish("house/bay-1", json.dumps({"temperature": 24 + wobble, "humidity": 65 + wobble}))
 
     client = here.subscribe(["stomata/+/+/reading", "stomata/+/+/backlog"], receive)
     caps = f"[storage]\nmax_pictures_mb = {PICTURES_MB}\nmax_database_mb = {DATABASE_MB}\n"
