@@ -64,7 +64,7 @@ def test_a_second_daemon_is_refused_but_a_killed_one_leaves_nothing_behind(start
 
     first.kill()
     first.communicate(timeout=30)  # the worker shares this pipe, so it has gone too
-    eventually(lambda: listener.raw("status")[-1] == b"offline")
+    eventually(lambda: listener.raw("status")[-1:] == [b"offline"])
     before = len(listener.heard("leaf-1/reading"))
     start()
     eventually(lambda: len(listener.heard("leaf-1/reading")) > before)

@@ -47,6 +47,7 @@ def test_climate_is_stored_with_each_reading_unless_it_was_retained(rig, listene
     listener.send("/house/air", {"temperature": 20, "humidity": 50}, retain=True)
     start(rig)
     assert rig.next_reading(1200)["temperature_c"] is None
+    listener.awaits("health")
     eventually(lambda: "retained" in listener.heard("health")[-1]["climate_missing"].get("humidity", ""))
     set_air(rig, listener, 25, 70)
     stored = rig.next_reading(1200)

@@ -25,6 +25,7 @@ def test_a_lost_worker_is_a_fault_with_the_lamp_off_and_capture_resumes(rig, lis
     assert cause in listener.awaits("leaf-1/reading", status="camera_fault")["fault"]
     assert [word for word in rig.log() if word in ("on", "off")][-1] == "off"
     listener.awaits("alert", code="camera_fault", state="raised", camera="leaf-1")
+    listener.awaits("health")
     eventually(lambda: listener.heard("health")[-1]["fault_count"] == 1)
 
     rig.mends(fault)

@@ -16,7 +16,6 @@ from agent.camera.microscope import Microscope
 from agent.config import Camera
 from agent.daemon.health import temperatures
 from agent.mqtt.commands import Commands
-from agent.mqtt.delivery import ACK_TIMEOUT_S
 from agent.mqtt.discovery import display_topic
 from agent.mqtt.home_assistant import SUBSCRIBES_WITHIN_S
 from tests.support import eventually
@@ -74,15 +73,15 @@ def test_a_broker_that_forgot_everything_gets_discovery_availability_and_state_a
         assert listener.raw("status") == [b"online"]
 
 
-def test_a_broker_that_freezes_before_acknowledging_delays_neither_captures_nor_stopping(rig, mosquitto):
+def test_a_broker_that_freezes_before_acknowledging_delays_neither_captures_nor_stopping(rig, mosquitto, monkeypatch):
+    monkeypatch.setattr("agent.mqtt.delivery.ACK_TIMEOUT_S", 3600)  # so that whatever waits for the link never ends
+    monkeypatch.setattr("agent.mqtt.connection.KEEPALIVE_S", 3600)
     mosquitto.start()
     rig.start().reading(1)
     eventually(lambda: rig.daemon.link.connected and rig.daemon.history.outbox.depth() == 0)
     mosquitto.process.send_signal(signal.SIGSTOP)
-    began = time.monotonic()
     assert [rig.next_reading()["status"] for _ in range(3)] == ["ok"] * 3
     rig.stop()
-    assert time.monotonic() - began < ACK_TIMEOUT_S  # so nothing waited for the link to give up
     assert len(rig.rows("SELECT * FROM outbox WHERE topic LIKE 'leaf-1/%'")) == 3
 
 

@@ -104,7 +104,7 @@ def test_delivery_resumes_after_the_network_thread_dies(listener, connect, store
     sent = store()
     connect()
     assert listener.awaits("leaf-1/reading")["id"] == sent
-    eventually(lambda: history.outbox.depth() == 0 and listener.raw("status")[-1] == b"online")
+    eventually(lambda: history.outbox.depth() == 0 and listener.raw("status")[-1:] == [b"online"])
 
 
 def test_failed_connections_leave_no_sockets_open():

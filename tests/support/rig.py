@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from contextlib import closing
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 from agent.config import Config
 from agent.core.clock import FastClock
@@ -16,6 +16,18 @@ from tests.support.client import Client
 
 NOON = datetime(2027, 6, 1, 12, tzinfo=timezone.utc)
 CAMERA = {"id": "leaf-1", "source": "/dev/null"}  # a node that exists; tests.support.hardware does the rest
+
+
+class PatientProcess(WorkerProcess):
+    """A short deadline holds only while something hangs, so that a loaded machine cannot fail a sound call."""
+
+    def __init__(self, hardware):
+        super().__init__("tests.support.hardware:FakeServer")
+        self._hardware = hardware
+
+    def request(self, method, arguments, timeout):
+        hangs = any(self._hardware.glob("*-hangs"))
+        return super().request(method, arguments, timeout if hangs else max(timeout, timedelta(minutes=2)))
 
 
 class Rig:
@@ -42,9 +54,7 @@ class Rig:
         return Config.model_validate(defaults | settings)
 
     def start(self, camera=None, **settings):
-        self.daemon = Daemon(
-            self.config(camera, **settings), self.clock, WorkerProcess("tests.support.hardware:FakeServer")
-        )
+        self.daemon = Daemon(self.config(camera, **settings), self.clock, PatientProcess(self.hardware))
         self._thread = threading.Thread(target=self.daemon.run)
         self._thread.start()
         return self
