@@ -11,6 +11,8 @@ from agent.core.pore import Pore
 
 Box = tuple[float, float, float, float]
 
+ANNOTATED = ".annotated.jpg"  # ends the name of the daemon's copy of a picture, with its analysis drawn on it
+
 
 class Word(str, Enum):
     """A word with a number beside it, for consumers that drop strings. Append only: the order is the code."""

@@ -9,6 +9,7 @@ from math import inf
 from pathlib import Path
 
 from agent.config import Storage
+from agent.core.analysis import ANNOTATED
 from agent.core.reading import Reading
 from agent.storage.files import write_through
 
@@ -21,7 +22,7 @@ _MARGIN = 0.8  # pictures keep the disk near its limit; well under it, something
 
 def annotated(picture: Path) -> Path:
     """Where the annotated copy of a stored picture lies."""
-    return picture.with_suffix(".annotated.jpg")
+    return picture.with_suffix(ANNOTATED)
 
 
 class Pictures:

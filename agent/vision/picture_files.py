@@ -9,6 +9,7 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from agent.core.analysis import ANNOTATED
 from agent.core.errors import StomataError
 from agent.vision.metadata import exif_date, picture_date, tiff_clock, tiff_scale
 
@@ -50,7 +51,7 @@ class Header:
 
 
 def find_images(paths: Iterable[Path], suffixes: Collection[str] = PICTURES | FOREIGN) -> list[Path]:
-    """The files named, and the pictures in and below the folders named. Hidden ones are left out."""
+    """The files named, and the pictures in and below the folders named, but for hidden ones and annotated copies."""
     found = []
     for path in paths:
         if not path.is_dir():
@@ -58,7 +59,7 @@ def find_images(paths: Iterable[Path], suffixes: Collection[str] = PICTURES | FO
             continue
         files = (file for file in path.rglob("*") if file.suffix.lower() in suffixes and not file.is_dir())
         shown = (file for file in files if not any(part[0] == "." for part in file.relative_to(path).parts))
-        found += sorted(shown, key=natural_order)
+        found += sorted((file for file in shown if not _is_annotated_copy(file)), key=natural_order)
     return found
 
 
@@ -102,6 +103,10 @@ def natural_order(path: Path) -> tuple[list[list[str | int]], Path]:
     """Puts leaf-2 before leaf-10."""
     names = (re.split("([0-9]+)", name.casefold()) for name in path.with_suffix("").parts)
     return [[int(piece) if n % 2 else piece for n, piece in enumerate(pieces)] for pieces in names], path
+
+
+def _is_annotated_copy(file: Path) -> bool:
+    return file.name.endswith(ANNOTATED) and file.with_name(file.name.removesuffix(ANNOTATED) + ".jpg").exists()
 
 
 def _header(path: Path) -> Header:

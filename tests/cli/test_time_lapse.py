@@ -55,3 +55,10 @@ def test_a_bad_frame_is_named_and_the_rest_keep_their_numbers(tmp_path):
     assert done.exit_code == 1 and "t9.png" in done.stderr
     assert [json.loads(line)["frame"] for line in done.stdout.splitlines()] == [0, 2, 3, 4]
     assert len(list((tmp_path / ".checked").iterdir())) == 4
+
+
+def test_the_daemon_s_annotated_copies_are_not_frames(tmp_path):
+    for name in "1.jpg", "1.annotated.jpg", "2.jpg", "2.annotated.jpg":
+        cv2.imwrite(str(tmp_path / name), frames()[3])
+    lines = stomata("analyze", "--time-lapse", "--json", tmp_path).stdout.splitlines()
+    assert [json.loads(line)["image"] for line in lines] == [str(tmp_path / "1.jpg"), str(tmp_path / "2.jpg")]
