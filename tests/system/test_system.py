@@ -148,7 +148,8 @@ def test_the_group_reads_a_stopped_history_even_after_root_has_opened_it(guest):
 
 def test_installing_again_keeps_the_config_and_the_data(guest):
     before = sql(guest, "SELECT id FROM readings")
-    guest.run("/srv/checkout/install.sh")
+    guest.run("cd /srv/checkout && ./install.sh")
+    assert guest.run("find /srv/checkout -name __pycache__") == ""
     assert unit(guest, "ActiveState") == "active"
     assert guest.run("cat /etc/stomata/config.toml") == CONFIG.strip()
     assert sql(guest, "SELECT id FROM readings")[: len(before)] == before
@@ -179,6 +180,21 @@ def test_the_hardened_unit_saves_and_applies_a_setting(guest):
         "root:600",
         "stomata:600",
     ]
+
+
+def test_only_the_udev_rules_let_the_hardened_unit_hold_a_usb_port_off(guest):
+    port = "/sys/bus/usb/devices/1-0:1.0/usb1-port1/disable"
+    as_the_service = f"nsenter --target {unit(guest, 'MainPID')} --mount runuser -u stomata --"
+    hold_off = f"{as_the_service} sh -c 'echo 1 > {port}'"
+    plug_in = "modprobe dummy_hcd && udevadm settle"  # a root hub, whose vendor is 1d6b
+    guest.run(plug_in)
+    assert "Permission denied" in guest.run(hold_off, check=False)
+    guest.run("sed -i -e s/^#SUBSYSTEM/SUBSYSTEM/ -e s/2109/1d6b/ /etc/udev/rules.d/70-stomata.rules")
+    guest.run(f"udevadm control --reload && modprobe -r dummy_hcd && {plug_in}")
+    guest.run(hold_off)
+    assert guest.run("stat -c %G:%a /dev/bus/usb/001/001") == "stomata:664"
+    writable = guest.run(f"{as_the_service} find /sys -type f -writable 2> /dev/null", check=False)
+    assert [Path(path).name for path in writable.split()] == ["disable"]
 
 
 def test_it_starts_on_a_full_disk_and_says_so(guest):
