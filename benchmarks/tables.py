@@ -55,7 +55,7 @@ def density(leaves: int = 24) -> None:
         print(f"stoma {name}: {_spread(list(each))}; {len(each)} stomata")
 
 
-def kinetics(leaves: int = 6) -> None:
+def kinetics(leaves: int = 8) -> None:
     """Odd leaves open from shut and even ones close to shut, with drift and changing light. Four τ are seen."""
     for tau, every in (3, 1), (10, 2), (30, 5):
         errors, of_pores, lags, pores = [], [], [], 0
