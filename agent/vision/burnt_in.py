@@ -24,7 +24,8 @@ def in_captions(grey: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def _lines(ink: np.ndarray) -> Iterator[tuple[float, float, float, float]]:
     """Letters stand close together with their tops and their feet in line, as glints on a leaf do not."""
-    left, top, width, height, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:].T
+    outlines = cv2.findContours(ink.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    left, top, width, height = np.array(list(map(cv2.boundingRect, outlines))).T
     letters = (height >= SHORTEST_PX) & (width <= 1.3 * height)
     left, top, right, height = (column[letters] for column in (left, top, left + width, height))
     for level, size in set(zip(top.tolist(), height.tolist(), strict=True)):

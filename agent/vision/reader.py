@@ -16,10 +16,10 @@ BATCH = 64
 INPUT = InputRange("crops", *((count, 3, CROP_PX, CROP_PX) for count in (1, BATCH // 2, BATCH)))
 LEAST_OPENNESS = 0.002  # what a pore of no width gets
 CLOSE_CALL = 0.04  # in openness
-FLIPS = (1, False), (-1, False), (1, True), (-1, True)  # turned end for end, and mirrored
+FLIPS = (1, 1), (-1, -1), (1, -1), (-1, 1)  # the directions of a crop's x and y
 OFF_CENTRE, OFF_AXIS = 0.1, 0.3  # as a share of the crop, and in radians; beyond these a second look is better
 
-Flips = tuple[tuple[int, bool], ...]
+Flips = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -85,19 +85,17 @@ class Reader:
         if not again.any():
             return
         halfway = (centres + pores.centres)[again] / 2
-        looks = [self._look(frame, halfway, spans[again], turn * pores.axes[again], mirror) for turn, mirror in flips]
+        look = self._look(frame, halfway, spans[again], pores.axes[again], flips)
         for name, column in vars(pores).items():
-            column[again] = looks[0].axes if name == "axes" else np.mean([getattr(look, name) for look in looks], 0)
+            column[again] = getattr(look, name)
 
     def _look(
-        self, frame: np.ndarray, centres: np.ndarray, spans: np.ndarray, axes: np.ndarray, mirrored: bool = False
+        self, frame: np.ndarray, centres: np.ndarray, spans: np.ndarray, axes: np.ndarray, flips: Flips = FLIPS[:1]
     ) -> Pores:
-        places = list(zip(centres.tolist(), spans.tolist(), axes.tolist(), strict=True))
-        answers = [self._run(frame, places[n : n + BATCH], mirrored) for n in range(0, max(1, len(places)), BATCH)]
+        places, step = list(zip(centres.tolist(), spans.tolist(), axes.tolist(), strict=True)), BATCH // len(flips)
+        answers = [self._run(frame, places[n : n + step], flips) for n in range(0, max(1, len(places)), step)]
         said, features = (np.concatenate(part)[: len(places)] for part in zip(*answers, strict=True))
         said, length = said.T.astype(float), said[:, Output.LENGTH]
-        if mirrored:
-            said[[Output.Y, Output.SIN]] *= -1
         return Pores(
             centres=centres + (said[Output.X] + 1j * said[Output.Y]) * spans * axes,
             axes=axes * np.exp(0.5j * np.arctan2(said[Output.SIN], said[Output.COS])),
@@ -110,11 +108,19 @@ class Reader:
             features=features,
         )
 
-    def _run(self, frame: np.ndarray, places: list[tuple[complex, float, complex]], mirrored: bool) -> list[np.ndarray]:
-        batch = np.zeros((max(1, len(places)), *INPUT.smallest[1:]), np.float32)
-        for planes, place in zip(batch, places, strict=False):
+    def _run(
+        self, frame: np.ndarray, places: list[tuple[complex, float, complex]], flips: Flips
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The network's answers and its features, each as the mean over the flips."""
+        batch = np.zeros((len(flips), max(1, len(places)), *INPUT.smallest[1:]), np.float32)
+        for planes, place in zip(batch[0], places, strict=False):
             planes[:] = np.atleast_3d(crop(frame, *place)).transpose(2, 0, 1)
-        return self._network.run(np.ascontiguousarray(batch[:, :, ::-1]) if mirrored else batch)
+        for flipped, (x, y) in zip(batch[1:], flips[1:], strict=True):
+            flipped[:] = batch[0, ..., ::y, ::x]
+        outputs = self._network.run(batch.reshape(-1, *INPUT.smallest[1:]))
+        said, features = (output.reshape(*batch.shape[:2], -1) for output in outputs)
+        said[..., [Output.X, Output.Y, Output.SIN]] *= [[(x, y, x * y)] for x, y in flips]
+        return said.mean(0), features.mean(0)
 
 
 def crop(frame: np.ndarray, centre: complex, span: float, axis: complex) -> np.ndarray:
