@@ -31,27 +31,36 @@ class Specimen:
     waxy: bool = False  # a grass whose stomata glitter in reflected light
     papillae: float = 0.0  # their size, in stoma lengths
     specks: bool = False
+    shallow: bool = False  # a cast of a grass, in which the papillae stand out more than the stomata do
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Specimen":
         grass = rng.random() < 0.48
-        lighting = list(Lighting)[rng.choice(3, p=[0.55, 0.19, 0.26] if grass else [0.5, 0.3, 0.2])]
+        lighting = list(Lighting)[rng.choice(3, p=[0.5, 0.15, 0.35] if grass else [0.5, 0.3, 0.2])]
         bumpy = rng.random() < (0.65 if grass and lighting is not Lighting.REFLECTED else 0.08)
+        shallow = bumpy and grass and lighting is Lighting.IMPRINT and rng.random() < 0.75
         return cls(
             species=int(rng.integers(FIRST_TRAINING_SPECIES, 2**62)),
             grass=grass,
             lighting=lighting,
             stoma_px=rng.uniform(42, 66),
             spacing=rng.uniform(1.5, 3.6),
-            blur=log_uniform(rng, 0.006, 0.04 if grass else 0.028),
+            blur=log_uniform(rng, 0.006, 0.04 if grass and not shallow else 0.028),
             tilt=log_uniform(rng, 0.002, 0.035),
             exposure=rng.uniform(0.28, 0.68) * (0.8 if lighting is Lighting.REFLECTED else 1),
             grain=log_uniform(rng, 0.5, 4),
             jpeg_quality=int(rng.integers(60, 98)),
             waxy=grass and lighting is Lighting.REFLECTED and rng.random() < 0.62,
-            papillae=log_uniform(rng, 0.06, 0.25) * bumpy,
+            papillae=log_uniform(rng, 0.11 if shallow else 0.06, 0.25) * bumpy,
             specks=rng.random() < 0.2,
+            shallow=shallow,
         )
+
+    @property
+    def painter(self) -> Painter:
+        if not self.grass:
+            return stoma.kidney
+        return stoma.waxy_dumbbell if self.waxy else stoma.faint_dumbbell if self.shallow else stoma.dumbbell
 
 
 @dataclass(frozen=True)
@@ -85,9 +94,7 @@ class Leaf:
         painter: Painter | None = None,
     ) -> None:
         self.specimen = specimen = specimen or Specimen()
-        self._paint = painter or (
-            stoma.waxy_dumbbell if specimen.waxy else stoma.dumbbell if specimen.grass else stoma.kidney
-        )
+        self._paint = painter or specimen.painter
         self._seed, self._sensor = seed, np.random.default_rng(seed)
         rng, shape, unit = np.random.default_rng(seed), size[::-1], specimen.stoma_px
         grow = tissue.grass if specimen.grass else tissue.broadleaf
@@ -97,7 +104,7 @@ class Leaf:
         self._blur_px = unit * np.hypot(specimen.blur, specimen.tilt * depth)
         self._reluctance = (rng.permutation(len(self.sites)) + 0.5) / max(1, len(self.sites))
         if specimen.papillae:
-            debris.papillae(rng, self._canvas, unit * specimen.papillae, specimen.lighting)
+            debris.papillae(rng, self._canvas, unit * specimen.papillae, specimen.lighting, specimen.shallow)
         if specimen.specks:
             debris.specks(rng, self._canvas, unit)
 

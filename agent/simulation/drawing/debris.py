@@ -58,9 +58,12 @@ def _glint(rng: Rng, patch: Patch, shine: int) -> None:
     )
 
 
-def papillae(rng: Rng, canvas: Canvas, size_px: float, lighting: Lighting) -> None:
-    """Small round bumps all over, in rows, as on rice and many wild grasses."""
+def papillae(rng: Rng, canvas: Canvas, size_px: float, lighting: Lighting, shallow: bool = False) -> None:
+    """Small round bumps all over, in rows, as on rice and many wild grasses. A `shallow` cast shows little else."""
     shape = canvas.tone.shape
+    if shallow:
+        canvas.tone *= rng.uniform(0.08, 0.4)
+        canvas.height *= rng.uniform(0.05, 0.5)
     pitch = size_px * rng.uniform(1.5, 3.2, 2)
     grid = np.mgrid[0 : shape[0] : pitch[0], 0 : shape[1] : pitch[1]].reshape(2, -1).T
     grid += rng.normal(0, size_px * rng.uniform(0.15, 0.6), grid.shape)
@@ -81,10 +84,14 @@ def papillae(rng: Rng, canvas: Canvas, size_px: float, lighting: Lighting) -> No
         )
     body = blur(bumps.astype(np.float32) / 255, size_px * rng.uniform(0.04, 0.15))
     ring, core = 4 * body * (1 - body), blur(body, size_px * 0.2) ** 4
-    strength = log_uniform(rng, 0.08, 0.6) * np.exp(noise(rng, shape, 8 * size_px) * 0.4)
+    strength = log_uniform(rng, 0.2 if shallow else 0.08, 0.6) * np.exp(noise(rng, shape, 8 * size_px) * 0.4)
     look = body * rng.uniform(-1, 0.5) + ring * rng.uniform(-0.9, 0.4) + core * rng.uniform(-0.8, 1.5)
+    roughness = rng.uniform(0, 0.4)
+    if shallow:  # each is a small lens, dark or bright as the focus passes through it
+        focus = np.tanh(noise(rng, shape, 25 * size_px) + rng.normal(-0.7, 1))
+        look, roughness = look / 2 + focus * 1.5 * (body - blur(body, size_px * 0.5)), roughness / 3
     canvas.tone += look * strength * (-1 if lighting is Lighting.REFLECTED else 1)
-    canvas.tone += noise(rng, shape, max(1.2, size_px * rng.uniform(0.2, 0.6))) * strength * rng.uniform(0, 0.4)
+    canvas.tone += noise(rng, shape, max(1.2, size_px * rng.uniform(0.2, 0.6))) * strength * roughness
 
 
 def specks(rng: Rng, canvas: Canvas, unit: float) -> None:

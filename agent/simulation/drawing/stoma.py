@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.simulation.drawing.canvas import Lighting, Patch, Traits, cover, noise
+from agent.simulation.drawing.canvas import Lighting, Patch, Traits, cover, log_uniform, noise
 
 
 class Painted(NamedTuple):
@@ -111,6 +111,32 @@ def dumbbell(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -
         )
         patch.tone += patch.inside(knobs + 0.03, 0.06) * trait(-0.25, 0.3)
     return Painted(2 * half_width, 2 * pore_length, fill)
+
+
+def faint_dumbbell(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> Painted:
+    """A grass stoma in a shallow cast: a smooth place among the papillae, with a bone drawn on it in hairlines."""
+    half_width, pore_length = trait(0.24, 0.44), trait(0.22, 0.32)
+    _bend(patch, trait)
+    outline = patch.oval(0.5, half_width, trait(1.2, 2.2))
+    waist = trait(0.035, 0.08) + openness * pore_length
+    knobs = np.hypot(np.abs(patch.along) - 0.39, patch.across * trait(0.6, 1)) - trait(0.07, 0.11)
+    bone = np.minimum(patch.oval(0.42, waist, 4), knobs)
+    smooth = patch.inside(np.minimum(outline + trait(-0.03, 0.1), bone), 0.12)
+    cover(patch.tone, smooth * trait(0.75, 1), float(patch.tone.mean()) + trait(-0.03, 0.05))
+    patch.height *= 1 - smooth
+    own = trait.individual
+    contrast, width = log_uniform(own, 0.07, 0.24) * own.choice([-1, 1]), trait(0.01, 0.035)
+
+    def groove(shape: np.ndarray) -> np.ndarray:
+        """Dark on one side and bright on the other, and broken where the cast did not take."""
+        sides = patch.line(shape, width) - own.uniform(0.2, 1) * patch.line(shape - 0.02 - width, width)
+        return contrast * sides * np.clip(_uneven(patch, trait), 0, 2) ** 2
+
+    patch.tone += groove(bone) + groove(outline) * own.uniform(0, 0.9) * patch.inside(-bone)
+    lobes = np.hypot(np.abs(patch.along) - 0.38, np.abs(patch.across) - trait(0.03, 0.07))
+    patch.tone -= patch.line(lobes, trait(0.025, 0.06)) * abs(contrast) * own.uniform(-0.5, 1.5) * _uneven(patch, trait)
+    patch.tone += groove(patch.lens(pore_length, openness * pore_length)) * own.uniform(0, 1.2)
+    return Painted(2 * half_width, 2 * pore_length)
 
 
 def waxy_dumbbell(patch: Patch, trait: Traits, lighting: Lighting, openness: float) -> Painted:

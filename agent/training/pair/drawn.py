@@ -50,8 +50,8 @@ class DrawnLeaves(IterableDataset):
         stomata[:, [Field.LENGTH, Field.WIDTH]] += BOX_MARGIN * specimen.stoma_px
         stomata[:, Field.IS_OPEN] = stomata[:, Field.OPENNESS] >= SLIGHTLY_OPEN
         stomata[:, Field.REFLECTED] = specimen.lighting is Lighting.REFLECTED and not pasted
-        if pasted:
+        if pores_unknown := pasted or specimen.shallow:
             stomata[:, [Field.OPENNESS, Field.IS_OPEN, Field.BLUR]] = np.nan
         examples = cut_examples(frame, everywhere, stomata)
-        keep = rng.permutation(len(examples.pores))[: 3 if pasted else PATCHES_PER_LEAF]
+        keep = rng.permutation(len(examples.pores))[: 3 if pores_unknown else PATCHES_PER_LEAF]
         return Examples(examples.tiles, examples.outlines, examples.patches[keep], examples.pores[keep])
