@@ -18,6 +18,8 @@ from tests.support.leaves import shipped
         ("val/wheat-imprint", {"f1": 0.94}),
         ("val/dayflower-leaf", {"recall": 0.95}),
         ("unseen/barley-leaf", {"f1": 0.86}),
+        ("unseen/wheat-leaf", {"f1": 0.92}),
+        ("unseen/grass-papillae", {"f1": 0.84}),
     ],
 )
 def test_figures(stomata_data, folder, floors):
