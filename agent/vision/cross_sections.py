@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from agent.core.analysis import Analysis, Status, Stoma
-from agent.core.pore import USUAL_FILL, Pore
+from agent.core.pore import Pore
 from agent.vision.grading import with_pore
 from agent.vision.reader import LEAST_OPENNESS
 
@@ -46,20 +46,23 @@ class CrossSections:
         for analysis in analyses:
             for stoma, pore in _measured(analysis).values():
                 series[stoma.track].append((stoma.openness, pore.length_px, pore.area_px2, pore.width_px))
-        openness, fills = {}, {}
+        sizes = {}
         for track, rows in series.items():
             read, lengths, areas, widths = np.array(rows).T
             sections = np.frombuffer(self._sections[track], np.float32).reshape(len(rows), -1)
             straight = straightened(read * lengths, sections, lengths.mean(), self._stoma_px[track])
-            openness[track] = iter((straight / lengths).clip(np.minimum(read, LEAST_OPENNESS), 1).tolist())
-            fills[track] = float(areas.sum() / (lengths @ widths or 1)) or USUAL_FILL
+            if straight is not None:
+                # A pore hardly changes in length, and its ends show best when it is wide.
+                length = round(float(lengths[_widest(straight)].mean()), 1)
+                openness = (straight / lengths).clip(np.minimum(read, LEAST_OPENNESS), 1)
+                sizes[track] = iter(openness.tolist()), length, float(areas.sum() / (lengths @ widths))
 
         def regraded(analysis: Analysis) -> Analysis:
             stomata = list(analysis.stomata)
             for place, (stoma, pore) in _measured(analysis).items():
-                if abs((now := next(openness[stoma.track])) - (stoma.openness or 0)) > 1e-6:
-                    shape = pore.x, pore.y, pore.angle_deg, pore.length_px, fills[stoma.track]
-                    stomata[place] = with_pore(stoma, now, *shape)
+                if stoma.track in sizes:
+                    openness, length, fill = sizes[stoma.track]
+                    stomata[place] = with_pore(stoma, next(openness), pore.x, pore.y, pore.angle_deg, length, fill)
             return replace(analysis, stomata=tuple(stomata))
 
         return list(map(regraded, analyses))
@@ -82,21 +85,24 @@ def _sample(frame: np.ndarray, pores: Sequence[Pore], stoma_px: Sequence[float])
     return sections / sections[:, TISSUE].mean(1, keepdims=True).clip(1)
 
 
-def straightened(widths: np.ndarray, sections: np.ndarray, length: float, stoma_px: float) -> np.ndarray:
-    """One pore's widths in pixels. The narrowest and the widest stay as they were read, and so does a still pore."""
-    ends = max(2, len(widths) // 20)
+def straightened(widths: np.ndarray, sections: np.ndarray, length: float, stoma_px: float) -> np.ndarray | None:
+    """One pore's widths in pixels, or None to leave it alone. The narrowest and the widest stay as they were read."""
+    ends = len(widest := _widest(widths))
     if len(widths) <= 2 * ends or np.ptp(widths) < LEAST_CHANGE * length:
-        return widths
-    widest = np.argsort(widths)[-ends:]
+        return None
     lips = _lips(sections, widest, widths[widest].mean() / 2 / (STEP * stoma_px))
     if not lips.std() or np.corrcoef(widths, lips)[0, 1] < AGREEMENT:
-        return widths
+        return None
     order = np.argsort(widths / widths.std() + lips / lips.std())
     (low, high), (near, far) = ((each[order[:ends]].mean(), each[order[-ends:]].mean()) for each in (widths, lips))
     if far <= near:
-        return widths
+        return None
     correction = low + (lips - near) * (high - low) / (far - near) - widths
     return widths + correction.clip(-MOST_CORRECTION * length, MOST_CORRECTION * length)
+
+
+def _widest(widths: np.ndarray) -> np.ndarray:
+    return np.argsort(widths)[-max(2, len(widths) // 20) :]
 
 
 def _lips(sections: np.ndarray, widest: np.ndarray, half_width: float) -> np.ndarray:

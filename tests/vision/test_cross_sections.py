@@ -26,8 +26,8 @@ def test_narrow_pores_that_were_read_too_wide_are_put_right(pore):
 def test_light_that_does_not_follow_the_pore_changes_nothing():
     glare = sections(np.random.default_rng(0).permutation(TRUE))
     still = 8 + 0.05 * TRUE
-    assert straightened(READ, glare, LENGTH, STOMA_PX).tolist() == READ.tolist()
-    assert straightened(still, sections(TRUE), LENGTH, STOMA_PX).tolist() == still.tolist()
+    assert straightened(READ, glare, LENGTH, STOMA_PX) is None
+    assert straightened(still, sections(TRUE), LENGTH, STOMA_PX) is None
 
 
 def test_one_odd_frame_moves_a_width_only_a_little():
@@ -42,3 +42,5 @@ def test_a_time_lapse_is_linear_down_to_the_finest_slit(species):
     frames = [disturbed(leaf.draw([0.28 * share] * len(leaf.sites))[0], rng) for share in shares]
     analyses = analyse_time_lapse(shipped(), [frame.copy for frame in frames])
     assert [each.following.relative_opening for each in analyses] == pytest.approx(shares, abs=0.04)
+    narrow, wide = ({s.track: s.pore.length_px for s in analyses[n].stomata if s.pore} for n in (2, -1))
+    assert sum(narrow.get(track) == length for track, length in wide.items()) > 0.8 * len(wide)
