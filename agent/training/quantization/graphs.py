@@ -62,7 +62,7 @@ def _bounds(model: onnx.ModelProto, nodes: list[str], feeds: list[dict[str, np.n
     for feed in feeds:
         for name, tensor in zip(names, session.run(names, feed), strict=True):
             if tensor.dtype == np.float32 and tensor.size:
-                largest[name].append(np.quantile(np.abs(tensor), 0.99995, method="higher"))
+                largest[name].append(np.quantile(np.abs(tensor), 0.99998, method="higher"))
     return {name: np.array(np.quantile(seen, 0.8), np.float32) for name, seen in largest.items()}
 
 
