@@ -45,6 +45,14 @@ class Site:
         faint = self.mean_score < FAINT
         return (faint and (self.best_score < SURE or self.presence <= 0.5)) or self.presence < ABSENT
 
+    def weight_of_look(self, plainly_open: bool, shut: bool) -> float:
+        """How far one look moves its pore. In a shut stoma a dark cell may pass for the pore, so that says little."""
+        if self.angle is None:
+            return float(plainly_open)
+        if self.confirmed:
+            return 0.4 if plainly_open else 0.05
+        return 0.0 if shut else 0.4
+
 
 @dataclass
 class LeafMap:
@@ -83,7 +91,7 @@ class LeafMap:
             site.height += weight * (bottom - top - site.height)
             dx, dy = weight * ((left + right) / 2 - site.x), weight * ((top + bottom) / 2 - site.y)
             site.x, site.y = site.x + dx, site.y + dy
-            if site.angle is not None:  # its pore stays where the reader placed it
+            if site.pore_dx or site.pore_dy:  # its pore stays where the reader placed it
                 site.pore_dx, site.pore_dy = site.pore_dx - dx, site.pore_dy - dy
             site.best_score = max(site.best_score, score)
             scores[site.track], stated[site.track] = score, found.states[n] if found.states else None
@@ -104,12 +112,12 @@ class LeafMap:
                 site.presence += 0.3 * (presence - site.presence)
             if stoma.pore and stoma.openness is not None and presence > 0.5:
                 is_open = stoma.openness > PLAINLY_OPEN
-                weight = 1.0 if site.angle is None else 0.4 if is_open else 0.05  # an open pore shows its place best
+                weight = site.weight_of_look(is_open, stoma.state is State.CLOSED)
                 offset = complex(site.pore_dx, site.pore_dy)
                 offset += weight * (complex(stoma.pore.x - site.x, stoma.pore.y - site.y) - offset)
                 offset /= max(1.0, abs(offset) / (FARTHEST_PORE * stoma_px))
                 site.pore_dx, site.pore_dy = offset.real, offset.imag
-                before = site.angle or 0.0
+                before = phase(axis) if site.angle is None else site.angle
                 site.angle = before + weight * phase(axis**2 * rect(1, -2 * before)) / 2
                 site.confirmed |= is_open and min(site.mean_score, presence) > 0.6
         self.sites = _apart([site for site in self.sites if not site.doubtful], 0.7 * SAME_STOMA * stoma_px)
