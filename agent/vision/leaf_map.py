@@ -48,7 +48,7 @@ class Site:
     def weight_of_look(self, plainly_open: bool, shut: bool) -> float:
         """How far one look moves its pore. In a shut stoma a dark cell may pass for the pore, so that says little."""
         if self.angle is None:
-            return float(plainly_open)
+            return float(not shut)
         if self.confirmed:
             return 0.4 if plainly_open else 0.05
         return 0.0 if shut else 0.4
