@@ -124,3 +124,13 @@ def test_a_speck_that_was_once_taken_for_a_stoma_goes_but_a_stoma_that_has_shut_
 
     assert doubtful(best_score=0.6)
     assert not doubtful(best_score=0.9) and not doubtful(best_score=0.6, confirmed=True)
+
+
+def test_a_stoma_that_has_only_been_shut_is_read_at_the_middle_of_its_box():
+    def moved(saved):
+        return [bool(site["pore_dx"] or site["pore_dy"]) for site in saved["sites"] if site["angle"] is not None]
+
+    _, at_night = follow([frame(0)] * 3)
+    _, at_dawn = follow([frame(0.5)], at_night)
+    assert np.mean(moved(at_night)) < 0.1
+    assert np.mean(moved(at_dawn)) > 0.9
