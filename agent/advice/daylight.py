@@ -18,15 +18,16 @@ STOMATAL_LAG = 15 * MINUTE
 TWILIGHT = sin(radians(-4))  # a lower sun gives no light that a crop could use
 
 
-@lru_cache(maxsize=10_000)  # a simulated month
-def _sun_height(latitude: float, longitude: float, wall: float) -> float:
-    when = datetime.fromtimestamp(wall, timezone.utc)
-    return sin(radians(elevation(Observer(latitude, longitude), when, with_refraction=False)))
+@lru_cache(maxsize=800)  # a simulated month; by the hour, since an entry for each height would hold megabytes
+def _sun_heights(latitude: float, longitude: float, hour: int) -> tuple[float, ...]:
+    times = (datetime.fromtimestamp(hour * HOUR + 5 * step * MINUTE, timezone.utc) for step in range(12))
+    return tuple(sin(radians(elevation(Observer(latitude, longitude), when, with_refraction=False))) for when in times)
 
 
 def sun_height(latitude: float, longitude: float, wall: float) -> float:
     """The sine of the sun's elevation, to the nearest five minutes; negative at night."""
-    return _sun_height(latitude, longitude, 5 * MINUTE * round(wall / (5 * MINUTE)))
+    hour, step = divmod(round(wall / (5 * MINUTE)), 12)
+    return _sun_heights(latitude, longitude, hour)[step]
 
 
 @dataclass(frozen=True)
