@@ -99,9 +99,13 @@ class Loop:
             raise loss
 
     def _serve(self, timeout: float) -> bool:
-        try:
-            job = self._inbox.get(timeout=timeout)
-        except Empty:
-            return False
-        self.attempt(job)
-        return True
+        # A SimpleQueue that was just emptied waits for ever if the timeout passes before its wait begins.
+        # Asking once without waiting prevents that.
+        for block in False, True:
+            try:
+                job = self._inbox.get(block, timeout)
+            except Empty:
+                continue
+            self.attempt(job)
+            return True
+        return False

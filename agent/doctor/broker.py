@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from uuid import uuid4
 
 from pydantic import BaseModel, ValidationError
@@ -32,7 +32,7 @@ class _Health(BaseModel):
 
 
 def check(config: Config, credentials: Credentials) -> Iterator[Check]:
-    events: SimpleQueue[Event] = SimpleQueue()
+    events: Queue[Event] = Queue()
     address = "{}:{}".format(*config.mqtt.address)
     # An id of its own, or the broker would drop the daemon's connection.
     connection = Connection(config.mqtt, credentials, f"stomata-doctor-{uuid4().hex[:8]}", events.put)
@@ -53,7 +53,7 @@ def check(config: Config, credentials: Credentials) -> Iterator[Check]:
         connection.abandon()
 
 
-def _access(connection: Connection, events: "SimpleQueue[Event]", config: Config) -> Check:
+def _access(connection: Connection, events: "Queue[Event]", config: Config) -> Check:
     """A message that comes back was both written and read. MQTT 3.1.1 has no other way to tell."""
     prefix = f"stomata/{config.device_id}"
     unheard = {f"{prefix}/doctor", *(f"{prefix}/{camera.id}/doctor" for camera in config.cameras)}
@@ -74,7 +74,7 @@ def _access(connection: Connection, events: "SimpleQueue[Event]", config: Config
     return fail("acl", f"A message on {min(unheard)} did not come back", _ACL_REMEDY)
 
 
-def _daemon(connection: Connection, events: "SimpleQueue[Event]", config: Config) -> Iterator[Check]:
+def _daemon(connection: Connection, events: "Queue[Event]", config: Config) -> Iterator[Check]:
     """What a running daemon says of itself."""
     status, health = (f"stomata/{config.device_id}/{name}" for name in ("status", "health"))
     connection.subscribe([(status, 0), (health, 0)])
@@ -109,7 +109,7 @@ def _remedy(problem: str) -> str:
     return _ACL_REMEDY
 
 
-def _within(seconds: float, events: "SimpleQueue[Event]") -> Iterator[Event]:
+def _within(seconds: float, events: "Queue[Event]") -> Iterator[Event]:
     deadline = time.monotonic() + seconds
     with suppress(Empty):
         while True:

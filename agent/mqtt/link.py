@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import Any
 
 from agent.config import Mqtt
@@ -42,7 +42,7 @@ class Link:
         self._outbox = outbox
         self._subscribers: dict[str, list[Callable[[Message], None]]] = {}
         self._wanted, self._wanted_once = {self.topic("advice")}, set[str]()
-        self._events: SimpleQueue[Event | None] = SimpleQueue()  # None: look at the outbox
+        self._events: Queue[Event | None] = Queue()  # None: look at the outbox
         self._online: Connection | None = None
         self._delivery: Delivery | None = None
         self._stopping = threading.Event()
@@ -115,7 +115,7 @@ class Link:
         pause, drops = 0.25, 0
         while not self._stopping.is_set():
             began = time.monotonic()
-            self._events = SimpleQueue()  # a new queue, so that an old connection's events are never read
+            self._events = Queue()  # a new queue, so that an old connection's events are never read
             connection = Connection(self._config, self._credentials, self._client_id, self._events.put)
             try:
                 self._serve(connection)

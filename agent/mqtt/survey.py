@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from uuid import uuid4
 
 from agent.advice.inputs import MAX_PAYLOAD_BYTES
@@ -76,8 +76,8 @@ class Survey:
 
 
 @contextmanager
-def _connected(config: Mqtt, credentials: Credentials) -> Iterator[tuple[Connection, "SimpleQueue[Event]"]]:
-    events: SimpleQueue[Event] = SimpleQueue()
+def _connected(config: Mqtt, credentials: Credentials) -> Iterator[tuple[Connection, "Queue[Event]"]]:
+    events: Queue[Event] = Queue()
     # An id of its own, or the broker would drop the daemon's connection.
     connection = Connection(config, credentials, f"stomata-setup-{uuid4().hex[:8]}", events.put)
     try:
